@@ -30,10 +30,7 @@ const config = {
   headers: async () => [
     { source: "/:path*", headers: Object.entries(SECURITY_HEADERS).map(([key, value]) => ({ key, value })) },
   ],
-  webpack: (webpack) => {
-    webpack.module.rules.push({ test: /\.lua$/, type: "asset/source" });
-    return webpack;
-  },
+  turbopack: { rules: { "*.lua": { type: "text" } } },
 };
 
 export default config;

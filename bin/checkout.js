@@ -15,7 +15,7 @@ import { bundle, ROOT, run, runTool } from "./commands.js";
 
 const BUILD_LOCK = ".building";
 const NEVER_A_SOURCE = /\.test\.ts$|^lib\/stores\/generated\//;
-const SHARED_SOURCES = ["package-lock.json", "tsconfig.json", "prisma/schema.prisma", "lib"];
+const SHARED_SOURCES = ["package-lock.json", "tsconfig.json", "prisma/schema", "lib"];
 
 /** Prisma would fetch this from its own host, which not every network reaches. Nothing here runs it. */
 const WITHOUT_SCHEMA_ENGINE = { PRISMA_SCHEMA_ENGINE_BINARY: process.execPath };
@@ -23,7 +23,7 @@ const WITHOUT_SCHEMA_ENGINE = { PRISMA_SCHEMA_ENGINE_BINARY: process.execPath };
 /** @type {Step} */
 const DATABASE_CLIENT = {
   doing: "Generating the database client",
-  sources: ["package-lock.json", "prisma/schema.prisma"],
+  sources: ["package-lock.json", "prisma/schema"],
   output: "lib/stores/generated",
   make: () => runTool("prisma", ["generate"], { quiet: true, env: WITHOUT_SCHEMA_ENGINE }),
 };
@@ -39,10 +39,10 @@ const SERVER = {
 
 /** @type {Step} */
 const DASHBOARD = {
-  doing: "Building the dashboard, which takes a minute or two",
+  doing: "Building the dashboard",
   sources: [...SHARED_SOURCES, "app", "components", "next.config.js", "postcss.config.mjs"],
   output: ".next",
-  make: () => runTool("next", ["build", "--webpack"], { quiet: true, env: { NODE_ENV: "production" } }),
+  make: () => runTool("next", ["build"], { quiet: true, env: { NODE_ENV: "production" } }),
 };
 
 /**

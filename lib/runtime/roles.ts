@@ -30,7 +30,7 @@ export async function playDashboard(server: FrontServer, port: number, dev: bool
   // Next takes over every request to its server that offers an upgrade, as Java's client does on each call.
   // Only hot reload needs that, so otherwise it gets a server that never listens.
   const httpServer = dev ? server.http : createServer();
-  const app = next({ dev, webpack: true, dir: PACKAGE_ROOT, hostname, port, httpServer });
+  const app = next({ dev, dir: PACKAGE_ROOT, hostname, port, httpServer });
   await app.prepare();
   server.dashboard = app.getRequestHandler();
 }

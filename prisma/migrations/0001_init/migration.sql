@@ -8,12 +8,19 @@ CREATE TABLE "installation" (
     CONSTRAINT "installation_pkey" PRIMARY KEY ("singleton")
 );
 
+CREATE TABLE "preferences" (
+    "topic" TEXT NOT NULL,
+    "value" JSONB NOT NULL,
+
+    CONSTRAINT "preferences_pkey" PRIMARY KEY ("topic")
+);
+
 CREATE TABLE "users" (
     "id" TEXT NOT NULL,
     "email" TEXT NOT NULL,
     "name" TEXT NOT NULL,
     "password_hash" TEXT NOT NULL,
-    "role" TEXT NOT NULL,
+    "role" TEXT,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "users_pkey" PRIMARY KEY ("id")
@@ -484,15 +491,17 @@ CREATE TRIGGER by_entries_only BEFORE UPDATE OR DELETE OR TRUNCATE ON accounts
 CREATE TRIGGER opens_empty BEFORE INSERT ON accounts
   FOR EACH ROW WHEN (NEW.balance <> 0 OR NEW.seq <> 0) EXECUTE FUNCTION refuse_change('an account opens empty');
 
-DO $$
+CREATE PROCEDURE make_append_only(VARIADIC tables text[]) LANGUAGE plpgsql AS $$
 DECLARE name text;
 BEGIN
-  FOREACH name IN ARRAY ARRAY['entries', 'grants', 'prices', 'rates', 'audit_rows'] LOOP
+  FOREACH name IN ARRAY tables LOOP
     EXECUTE format(
       'CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON %I '
       'FOR EACH STATEMENT EXECUTE FUNCTION refuse_change(''it is append-only'')', name);
   END LOOP;
 END $$;
+
+CALL make_append_only('entries', 'grants', 'prices', 'rates', 'audit_rows');
 
 -- Row-level security. Reads for one tenant switch to this role, which belongs to the whole cluster.
 
@@ -508,7 +517,6 @@ EXCEPTION
 END $$;
 
 DO $$
-DECLARE name text;
 BEGIN
   BEGIN
     SET LOCAL ROLE sluice_tenant;
@@ -517,11 +525,12 @@ BEGIN
     GRANT sluice_tenant TO CURRENT_USER;
   END;
   EXECUTE format('GRANT USAGE ON SCHEMA %I TO sluice_tenant', current_schema());
-  FOREACH name IN ARRAY ARRAY[
-    'rates', 'background_calls',
-    'tenants', 'keys', 'accounts', 'entries', 'grants', 'calls', 'rollups', 'refusal_counts', 'audit_rows',
-    'objects', 'own_providers', 'provider_uses'
-  ] LOOP
+END $$;
+
+CREATE PROCEDURE keep_tenants_apart(VARIADIC tables text[]) LANGUAGE plpgsql AS $$
+DECLARE name text;
+BEGIN
+  FOREACH name IN ARRAY tables LOOP
     EXECUTE format('ALTER TABLE %I ENABLE ROW LEVEL SECURITY', name);
     EXECUTE format('GRANT SELECT ON %I TO sluice_tenant', name);
     EXECUTE format(
@@ -529,3 +538,9 @@ BEGIN
       name, CASE name WHEN 'tenants' THEN 'id' ELSE 'tenant_id' END);
   END LOOP;
 END $$;
+
+CALL keep_tenants_apart('tenants', 'keys', 'objects', 'own_providers', 'rates', 'audit_rows');
+
+CALL keep_tenants_apart('accounts', 'entries', 'grants', 'calls', 'background_calls');
+
+CALL keep_tenants_apart('rollups', 'refusal_counts', 'provider_uses');

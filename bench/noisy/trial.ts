@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Call } from "@/lib/contracts/usage";
+import type { Call } from "@/lib/contracts/calls";
 import { startSimulator, type Simulator } from "@/lib/simulator/server";
 import type { Installation } from "../installation";
 import { startBareRelay } from "../peers";

@@ -3,7 +3,7 @@ import { formatDuration } from "@/components/format/numbers";
 import { routeLabel } from "@/components/sheets/classes";
 import { type Column, DataTable } from "@/components/ui/data-table";
 import { Mono } from "@/components/ui/text";
-import type { Attempt } from "@/lib/contracts/usage";
+import type { Attempt } from "@/lib/contracts/calls";
 import { CallStatus } from "./call-status";
 
 const COLUMNS: Column<Attempt & { number: number }>[] = [

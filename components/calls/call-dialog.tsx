@@ -11,7 +11,7 @@ import { Fold } from "@/components/ui/fold";
 import { Notice } from "@/components/ui/notice";
 import { ErrorState, Skeleton } from "@/components/ui/states";
 import { Mono } from "@/components/ui/text";
-import type { CallDetail } from "@/lib/contracts/usage";
+import type { CallDetail } from "@/lib/contracts/calls";
 import type { CallFlag } from "@/lib/core/calls";
 import { CallAttempts } from "./call-attempts";
 import { CallFacts } from "./call-facts";

@@ -7,7 +7,7 @@ import { routeLabel } from "@/components/sheets/classes";
 import { Badge } from "@/components/ui/badge";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Faint, Mono } from "@/components/ui/text";
-import type { CallDetail } from "@/lib/contracts/usage";
+import type { CallDetail } from "@/lib/contracts/calls";
 import { inputTokens, outputTokens } from "@/lib/core/usage";
 
 function Drift({ actual, estimate }: { actual: number; estimate: number }): ReactNode {

@@ -8,7 +8,7 @@ import { Card } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { Segmented } from "@/components/ui/segmented";
 import { Faint } from "@/components/ui/text";
-import type { CallDetail, Itemisation } from "@/lib/contracts/usage";
+import type { CallDetail, Itemisation } from "@/lib/contracts/calls";
 
 const SIDES = [
   { value: "charge", label: "Charge" },

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { capitalise } from "@/components/format/words";
 import { Badge, type Tone } from "@/components/ui/badge";
-import type { Call } from "@/lib/contracts/usage";
+import type { Call } from "@/lib/contracts/calls";
 
 const TONES: Record<Call["status"], Tone> = { ok: "good", failed: "bad", stopped: "warn", lost: "bad" };
 

@@ -11,7 +11,7 @@ import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { type Column, DataTable, RowButton } from "@/components/ui/data-table";
 import { EmptyState } from "@/components/ui/states";
 import { AlignedMoney, Faint } from "@/components/ui/text";
-import type { Call } from "@/lib/contracts/usage";
+import type { Call } from "@/lib/contracts/calls";
 import { inputTokens, outputTokens } from "@/lib/core/usage";
 import { CallDialog } from "./call-dialog";
 import { CallStatus } from "./call-status";

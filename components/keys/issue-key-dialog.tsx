@@ -8,7 +8,7 @@ import type { TenantDialogProps } from "@/components/tenants/tenant-dialogs";
 import { Button } from "@/components/ui/button";
 import { CodeBlock } from "@/components/ui/copy";
 import { Dialog, DialogBody, DialogFooter, type DialogProps, useOpener } from "@/components/ui/dialog";
-import { keyInput, type NewKey } from "@/lib/contracts/tenants";
+import { keyInput, type NewKey } from "@/lib/contracts/keys";
 import { LIMIT_NAMES } from "@/lib/core/limits";
 import { type CallableModel, FirstCall, useCallableModels } from "./first-call";
 

@@ -12,7 +12,7 @@ import { type Column, DataTable } from "@/components/ui/data-table";
 import { Menu } from "@/components/ui/menu";
 import { EmptyState } from "@/components/ui/states";
 import { Faint, LimitsText, Mono } from "@/components/ui/text";
-import type { Key } from "@/lib/contracts/tenants";
+import type { Key } from "@/lib/contracts/keys";
 
 const COLUMNS: Column<Key>[] = [
   {

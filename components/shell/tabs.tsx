@@ -1,6 +1,6 @@
 import Link from "next/link";
-import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
+import type { PageLink } from "./use-sections";
 
 /** On a phone the tabs scroll, and the current one may start out of sight. */
 function reveal(tab: HTMLAnchorElement | null): void {
@@ -9,8 +9,7 @@ function reveal(tab: HTMLAnchorElement | null): void {
 }
 
 /** Links between the parts of one page. Each part has its own address. */
-export function Tabs({ label, tabs }: { label: string; tabs: { href: string; label: string }[] }): ReactNode {
-  const path = usePathname();
+export function Tabs({ label, tabs }: { label: string; tabs: PageLink[] }): ReactNode {
   return (
     <nav
       aria-label={label}
@@ -20,10 +19,30 @@ export function Tabs({ label, tabs }: { label: string; tabs: { href: string; lab
         <Link
           key={tab.href}
           href={tab.href}
-          ref={path === tab.href ? reveal : undefined}
+          ref={tab.current ? reveal : undefined}
           scroll={false}
-          aria-current={path === tab.href ? "page" : undefined}
+          aria-current={tab.current ? "page" : undefined}
           className="shrink-0 border-b-2 border-transparent px-0.5 py-2.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink"
+        >
+          {tab.label}
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
+/** The pages of the current tab. */
+export function SubTabs({ label, tabs }: { label: string; tabs: PageLink[] }): ReactNode {
+  if (tabs.length === 0) return null;
+  return (
+    <nav aria-label={label} className="-mt-2 -mb-2 flex gap-1 overflow-x-auto">
+      {tabs.map((tab) => (
+        <Link
+          key={tab.href}
+          href={tab.href}
+          scroll={false}
+          aria-current={tab.current ? "page" : undefined}
+          className="shrink-0 rounded-md px-2.5 py-1 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink"
         >
           {tab.label}
         </Link>

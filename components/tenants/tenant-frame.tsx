@@ -8,8 +8,11 @@ import { hasCode } from "@/components/data/api";
 import { useTenant } from "@/components/data/queries";
 import { formatDate } from "@/components/format/times";
 import { IssueKeyDialog } from "@/components/keys/issue-key-dialog";
+import { NoAccess } from "@/components/shell/no-access";
 import { PageHeader } from "@/components/shell/page-header";
-import { Tabs } from "@/components/shell/tabs";
+import { TENANT } from "@/components/shell/pages";
+import { SubTabs, Tabs } from "@/components/shell/tabs";
+import { useSections } from "@/components/shell/use-sections";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Menu } from "@/components/ui/menu";
@@ -19,18 +22,6 @@ import type { Tenant } from "@/lib/contracts/tenants";
 import { RenameDialog, ResumeDialog, SuspendDialog, type TenantDialogProps } from "./tenant-dialogs";
 import { TenantStatus } from "./tenant-status";
 import { useTenantId } from "./use-tenant-id";
-
-const TABS = {
-  "": "Overview",
-  "/calls": "Calls",
-  "/quotas": "Quotas",
-  "/rates": "Rates",
-  "/keys": "Keys",
-  "/own-keys": "Own keys",
-  "/objects": "Objects",
-  "/grants": "Grants",
-  "/ledger": "Ledger",
-};
 
 function Actions({ tenant }: { tenant?: Tenant }): ReactNode {
   const [open, setOpen] = useState<{ Dialog: ComponentType<TenantDialogProps> }>();
@@ -75,6 +66,8 @@ function NoSuchTenant({ id }: { id: string }): ReactNode {
 export function TenantFrame({ children }: { children: ReactNode }): ReactNode {
   const id = useTenantId();
   const { data: tenant, error, refetch } = useTenant(id);
+  const { links, allowed } = useSections(TENANT, `/tenants/${id}`);
+  const current = links.find((link) => link.current);
   if (error && !tenant) {
     return (
       <Card>
@@ -98,11 +91,9 @@ export function TenantFrame({ children }: { children: ReactNode }): ReactNode {
         }
         actions={<Actions tenant={tenant} />}
       />
-      <Tabs
-        label="Tenant"
-        tabs={Object.entries(TABS).map(([path, label]) => ({ href: `/tenants/${id}${path}`, label }))}
-      />
-      {children}
+      <Tabs label="Tenant" tabs={links} />
+      {current && <SubTabs label={current.label} tabs={current.pages} />}
+      {allowed ? children : <NoAccess />}
     </>
   );
 }

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { browserAt, PASSWORD } from "@/e2e/support/people";
 import { request, startStack, type Stack } from "@/e2e/support/stack";
 import { completeSetup } from "@/lib/api/setup";
 import { ATTEMPTS_PER_MINUTE } from "@/lib/api/throttle";
@@ -6,7 +7,7 @@ import { routes } from "@/lib/contracts/routes";
 import { closePostgres } from "@/lib/stores/postgres";
 import { expectError } from "./support";
 
-const ADMIN = { name: "Admin", email: "admin@example.com", password: "a long enough password" };
+const ADMIN = { name: "Admin", email: "admin@example.com", password: PASSWORD };
 
 let stack: Stack;
 beforeAll(async () => {
@@ -17,26 +18,7 @@ beforeAll(async () => {
 });
 afterAll(() => stack.stop());
 
-/** Keeps cookies, as a browser does. */
-function newBrowser(origin = stack.url) {
-  const cookies = new Map<string, string>();
-  async function send(method: string, path: string, body?: unknown, headers = {}) {
-    const answer = await request(origin + path, method, body, {
-      cookie: [...cookies.values()].join("; "),
-      ...headers,
-    });
-    for (const line of answer.headers.getSetCookie()) cookies.set(line.split("=")[0], line.split(";")[0]);
-    return answer;
-  }
-  /** "ok", or the code of the refusal. */
-  async function signIn(email = ADMIN.email, password = ADMIN.password) {
-    const { csrfToken } = (await send("GET", "/api/auth/csrf")).body;
-    const answer = await send("POST", "/api/auth/callback/credentials", { csrfToken, email, password });
-    const { searchParams } = new URL(answer.headers.get("location")!);
-    return searchParams.get("code") ?? searchParams.get("error") ?? "ok";
-  }
-  return { send, signIn };
-}
+const newBrowser = (origin = stack.url) => browserAt(origin);
 
 /** A signed-in browser of a new user who has the admin's password. */
 async function signedInAs(id: string, role: string) {

@@ -55,9 +55,9 @@ test("only the newest setup token works, and only once", async () => {
 });
 
 test("a document that changes while it is being published stays pending", async () => {
-  await markPending(db(), "catalog");
+  await markPending(db(), ["catalog"]);
   const sent = await db().publication.findMany({ where: { pending: true } });
-  await markPending(db(), "catalog");
+  await markPending(db(), ["catalog"]);
   await clearPending(sent);
   expect(await pending()).toBe(1);
 });

@@ -1,19 +1,13 @@
 import { hash, timingSafeEqual } from "node:crypto";
-import { can, type Permission } from "@/lib/contracts/permissions";
+import { can, roleIn, type Permission, type Principal } from "@/lib/contracts/permissions";
 import { SluiceError } from "@/lib/core/errors";
 import { settings } from "@/lib/core/settings";
-import { currentUser } from "./auth";
-import { actorOf } from "./users";
+import { currentPrincipal } from "./auth";
 
-interface Caller {
-  actor: string;
-  role: string;
-}
-
-function callerByToken(token: string): Caller {
+function principalByToken(token: string): Principal {
   const expected = settings().SLUICE_ADMIN_TOKEN;
   if (expected && timingSafeEqual(hash("sha256", token, "buffer"), hash("sha256", expected, "buffer"))) {
-    return { actor: "admin-token", role: "admin" };
+    return { actor: "admin-token", user: null, role: "admin", memberships: [], scopes: null, closed: [] };
   }
   throw new SluiceError(
     "unauthenticated",
@@ -29,21 +23,26 @@ function isCrossSite({ headers }: Request): boolean {
   return origin !== null && !(URL.canParse(origin) && new URL(origin).host === headers.get("host"));
 }
 
-async function callerBySession(request: Request): Promise<Caller> {
-  const user = await currentUser();
-  if (!user) throw new SluiceError("unauthenticated", "Sign in, or send Authorization: Bearer TOKEN.");
+async function principalBySession(request: Request): Promise<Principal> {
+  const principal = await currentPrincipal();
+  if (!principal) throw new SluiceError("unauthenticated", "Sign in, or send Authorization: Bearer TOKEN.");
   if (request.method !== "GET" && isCrossSite(request)) {
     throw new SluiceError("forbidden", "A page on another site cannot make changes with your session.");
   }
-  return { actor: actorOf(user), role: user.role };
+  return principal;
 }
 
-/** Returns the caller's name in audit rows. */
-export async function authorize(request: Request, permission: Permission): Promise<string> {
+/** `tenantId` is the tenant that the path names. To a stranger it does not exist. */
+export async function authorize(
+  request: Request,
+  permission: Permission | "signed-in",
+  tenantId: string | undefined,
+): Promise<Principal> {
   const token = /^Bearer +(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
-  const { actor, role } = token ? callerByToken(token) : await callerBySession(request);
-  if (!can(role, permission)) {
-    throw new SluiceError("forbidden", `The role ${role} lacks the permission ${permission}.`);
+  const principal = token ? principalByToken(token) : await principalBySession(request);
+  if (tenantId !== undefined && !principal.role && !roleIn(principal, tenantId)) {
+    throw new SluiceError("not_found", "There is no such tenant.");
   }
-  return actor;
+  if (permission === "signed-in" || can(principal, permission, tenantId)) return principal;
+  throw new SluiceError("forbidden", `This needs the permission ${permission}, which you do not have here.`);
 }

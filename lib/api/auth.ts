@@ -1,13 +1,14 @@
 import NextAuth, { CredentialsSignin, type NextAuthConfig } from "next-auth";
 import Credentials from "next-auth/providers/credentials";
 import { cookies, headers } from "next/headers";
+import type { Principal } from "@/lib/contracts/permissions";
 import { setupInput } from "@/lib/contracts/setup";
 import type { ErrorCode } from "@/lib/core/errors";
 import { log } from "@/lib/core/log";
 import { DAY_MS, SECOND_MS } from "@/lib/core/time";
 import { deriveKey } from "@/lib/stores/encryption";
 import { newDeviceToken, throttled } from "./throttle";
-import { findUser, userIdFor, type User } from "./users";
+import { principalOfUser, userIdFor } from "./users";
 
 const DAY_SECONDS = DAY_MS / SECOND_MS;
 const DEVICE_COOKIE = "sluice.device";
@@ -52,7 +53,7 @@ function config(): NextAuthConfig {
 export const { handlers, auth, signIn, signOut } = NextAuth(config);
 
 /** Looked up on each request, so that removing a user or changing a role binds the next one. */
-export async function currentUser(): Promise<User | null> {
+export async function currentPrincipal(): Promise<Principal | null> {
   const id = (await auth())?.user?.id;
-  return id ? findUser(id) : null;
+  return id ? principalOfUser(id) : null;
 }

@@ -50,19 +50,21 @@ export function parseInput<T extends z.ZodType>(
   throw new SluiceError(code, `${field || "The body"} ${issue?.message}.`, field || undefined);
 }
 
-async function readJson(request: Request): Promise<unknown> {
+async function readBytes(request: Request, maxBytes: number): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
     size += chunk.length;
-    if (size > MAX_BODY_BYTES)
-      throw new SluiceError("too_large", `The body is over ${MAX_BODY_BYTES} bytes.`);
+    if (size > maxBytes) throw new SluiceError("too_large", `The body is over ${maxBytes} bytes.`);
     chunks.push(chunk);
   }
+  return Buffer.concat(chunks);
+}
+
+async function readJson(request: Request): Promise<unknown> {
+  const bytes = await readBytes(request, MAX_BODY_BYTES);
   try {
-    return size === 0
-      ? {}
-      : JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks)));
+    return bytes.length === 0 ? {} : JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch {
     // The parser's own message quotes the body, which may hold a provider's key.
     throw new SluiceError("invalid_request", "The body is not valid JSON in UTF-8.");
@@ -73,7 +75,7 @@ export async function readInput(
   route: Route,
   request: Request,
   params: Record<string, string>,
-): Promise<Partial<Record<InputPart, unknown>>> {
+): Promise<Partial<Record<InputPart | "file", unknown>>> {
   const query = [...new URL(request.url).searchParams].filter(([, value]) => value.trim() !== "");
   // Only PUT chooses an id. For any other method, a malformed one names nothing.
   const badId = route.method === "PUT" ? "invalid_request" : "not_found";
@@ -82,5 +84,6 @@ export async function readInput(
     query: route.query && parseInput(route.query, Object.fromEntries(query)),
     headers: route.headers && parseInput(route.headers, Object.fromEntries(request.headers)),
     body: route.body && parseInput(route.body, await readJson(request)),
+    file: route.upload && (await readBytes(request, route.upload.maxBytes)),
   };
 }

@@ -1,10 +1,14 @@
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from "zod-openapi";
 import { withoutNulls } from "@/lib/contracts/patch";
-import { API_PREFIX, errorAnswer, PUBLISHED_HEADER, type Route } from "@/lib/contracts/route";
+import { API_PREFIX, downloadTypeOf, errorAnswer, PUBLISHED_HEADER, type Route } from "@/lib/contracts/route";
 import { routes } from "@/lib/contracts/routes";
 
 function operationOf(operationId: string, route: Route): ZodOpenApiOperationObject {
-  const content = { "application/json": { schema: route.output } };
+  const fileType = downloadTypeOf(route);
+  const content = fileType ? { [fileType]: {} } : { "application/json": { schema: route.output } };
+  const sent = route.upload
+    ? { [route.upload.mediaType]: {} }
+    : route.body && { "application/json": { schema: route.body } };
   const unpublished = `Saved, but Redis is away, so it does not bind calls yet (${PUBLISHED_HEADER}: false)`;
   return {
     operationId,
@@ -12,7 +16,7 @@ function operationOf(operationId: string, route: Route): ZodOpenApiOperationObje
     "x-permission": route.permission,
     security: route.permission === "public" ? [] : [{ token: [] }],
     requestParams: withoutNulls({ path: route.params, query: route.query, header: route.headers }),
-    requestBody: route.body && { required: true, content: { "application/json": { schema: route.body } } },
+    requestBody: sent && { required: true, content: sent },
     responses: {
       200: { description: "Done", content },
       ...("action" in route && { 202: { description: unpublished, content } }),

@@ -1,11 +1,20 @@
+import { Readable } from "node:stream";
 import type { Change } from "@/lib/audit/change";
-import { createOnlyHeaders, PUBLISHED_HEADER } from "@/lib/contracts/route";
+import { tenantsView } from "@/lib/contracts/operator-only";
+import type { Principal } from "@/lib/contracts/permissions";
+import {
+  createOnlyHeaders,
+  downloadTypeOf,
+  PUBLISHED_HEADER,
+  type Download,
+  type Route,
+} from "@/lib/contracts/route";
 import { ERROR_STATUS, SluiceError } from "@/lib/core/errors";
 import { commitAndPublish, recordChange } from "@/lib/publishing/commit";
 import type { Transaction } from "@/lib/stores/postgres";
 import { authorize } from "./access";
 import { publicError } from "./failures";
-import { handlers, preflights } from "./handlers";
+import { handlers, preflights } from "./handlers/all";
 import { readInput } from "./input";
 import { matchRoute } from "./match";
 
@@ -24,23 +33,40 @@ function requireNew(params: Record<string, string>, change: Change<unknown>): vo
   throw new SluiceError("conflict", `A ${kind} with the ID ${id} exists already.`, kind);
 }
 
+function file({ mediaType, name, body }: Download): Response {
+  const headers = new Headers({ "content-type": mediaType, "cache-control": "no-store" });
+  if (name) headers.set("content-disposition", `attachment; filename="${name.replace(/[^\w.-]/g, "_")}"`);
+  const bytes = Readable.from(body instanceof Uint8Array ? [body] : body, { objectMode: false });
+  return new Response(Readable.toWeb(bytes) as ReadableStream, { headers });
+}
+
 /** Every answer passes through its schema, which drops whatever the route did not declare. */
+function shown(route: Route, principal: Principal | undefined, result: unknown): unknown {
+  const declared = route.output.parse(result);
+  return principal?.role ? declared : tenantsView(route.output, declared);
+}
+
 async function answer(request: Request): Promise<Response> {
   const { id, route, params } = matchRoute(request.method, new URL(request.url).pathname);
   if (!("action" in route)) {
-    if (route.permission !== "public") await authorize(request, route.permission);
-    const read = handlers[id] as ReadHandler;
-    return json(route.output.parse(await read(await readInput(route, request, params))));
+    const principal =
+      route.permission === "public" ? undefined : await authorize(request, route.permission, params.tenant);
+    const result = await (handlers[id] as ReadHandler)({
+      ...(await readInput(route, request, params)),
+      principal,
+    });
+    return downloadTypeOf(route) ? file(result as Download) : json(shown(route, principal, result));
   }
-  const author = { actor: await authorize(request, route.permission), action: route.action };
-  const input = await readInput(route, request, params);
+  const principal = await authorize(request, route.permission, params.tenant);
+  const author = { actor: principal.actor, action: route.action };
+  const input = { ...(await readInput(route, request, params)), principal };
   await (preflights[id] as ReadHandler | undefined)?.(input);
   const change = handlers[id] as ChangeHandler;
   const createOnly = route.headers === createOnlyHeaders && request.headers.has("if-none-match");
   const { result, published } = await commitAndPublish(async (tx) => {
     const made = await change(input, tx);
     if (createOnly) requireNew(params, made);
-    return route.output.parse(await recordChange(tx, author, made));
+    return shown(route, principal, await recordChange(tx, author, made));
   });
   return json(result, published ? 200 : 202, { [PUBLISHED_HEADER]: String(published) });
 }

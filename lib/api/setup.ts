@@ -1,4 +1,4 @@
-import { writeAuditRow } from "@/lib/audit/rows";
+import { writeAuditRows } from "@/lib/audit/rows";
 import type { Role } from "@/lib/contracts/permissions";
 import { setupInput, type SetupInput } from "@/lib/contracts/setup";
 import { SluiceError } from "@/lib/core/errors";
@@ -44,7 +44,7 @@ export async function completeSetup(input: SetupInput): Promise<User> {
     const data = { id: newId("user"), name, email, role: ADMIN, passwordHash: await hashPassword(password) };
     const user = await tx.user.create({ data, select: USER_FIELDS });
     const change = { result: user, subject: `users/${user.id}`, before: null, after: user, documents: [] };
-    await writeAuditRow(tx, { actor: actorOf(user), action: "user.setup" }, change);
+    await writeAuditRows(tx, { actor: actorOf(user), action: "user.setup" }, [change]);
     return user;
   });
 }

@@ -1,3 +1,6 @@
+import { readPreferences } from "@/lib/catalog/preferences";
+import type { OperatorRole, Permission, Principal, TenantRole } from "@/lib/contracts/permissions";
+import { PORTAL_SECTIONS } from "@/lib/contracts/portal";
 import { db } from "@/lib/stores/postgres";
 import { passwordMatches } from "./passwords";
 
@@ -5,17 +8,40 @@ export interface User {
   id: string;
   name: string;
   email: string;
-  role: string;
+  role: string | null;
 }
 
 export const USER_FIELDS = { id: true, name: true, email: true, role: true } as const;
 
-export function actorOf(user: User): string {
+export function actorOf(user: Pick<User, "email">): string {
   return `user:${user.email}`;
 }
 
-export function findUser(id: string): Promise<User | null> {
-  return db().user.findUnique({ where: { id }, select: USER_FIELDS });
+export async function closedPermissions(): Promise<Permission[]> {
+  const { closedSections } = await readPreferences(db(), "portal");
+  return closedSections.flatMap((section) => PORTAL_SECTIONS[section]);
+}
+
+export async function principalOfUser(id: string): Promise<Principal | null> {
+  const found = await db().user.findUnique({
+    where: { id },
+    include: {
+      memberships: { include: { tenant: { select: { name: true } } }, orderBy: { tenantId: "asc" } },
+    },
+  });
+  if (!found) return null;
+  return {
+    actor: actorOf(found),
+    user: { id, name: found.name, email: found.email },
+    role: found.role as OperatorRole | null,
+    memberships: found.memberships.map(({ tenantId, tenant, role }) => ({
+      tenant: tenantId,
+      name: tenant.name,
+      role: role as TenantRole,
+    })),
+    scopes: null,
+    closed: found.memberships.length > 0 ? await closedPermissions() : [],
+  };
 }
 
 /** Null for a wrong password and for an unknown address alike. */

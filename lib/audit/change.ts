@@ -9,6 +9,8 @@ export interface Change<T> {
   after: object | null;
   /** The published documents that the change touches. */
   documents: string[];
+  /** Of a change in bulk: each gets its own audit row and outbox rows. */
+  parts?: Change<unknown>[];
 }
 
 export interface Author {

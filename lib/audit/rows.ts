@@ -5,12 +5,21 @@ import type { Transaction } from "@/lib/stores/postgres";
 import type { Author, Change } from "./change";
 
 /** A request that changed nothing, such as a repeated grant, leaves no row. */
-export async function writeAuditRow(tx: Transaction, author: Author, change: Change<unknown>): Promise<void> {
-  const { subject, tenantId, before, after } = change;
-  if (isDeepStrictEqual(before, after)) return;
-  await tx.auditRow.create({
-    data: { ...author, subject, tenantId, before: before ?? undefined, after: after ?? undefined },
-  });
+export async function writeAuditRows(
+  tx: Transaction,
+  author: Author,
+  changes: Change<unknown>[],
+): Promise<void> {
+  const data = changes
+    .filter(({ before, after }) => !isDeepStrictEqual(before, after))
+    .map(({ subject, tenantId, before, after }) => ({
+      ...author,
+      subject,
+      tenantId,
+      before: before ?? undefined,
+      after: after ?? undefined,
+    }));
+  if (data.length > 0) await tx.auditRow.createMany({ data });
 }
 
 export async function listAuditRows(tx: Transaction, query: AuditQuery): Promise<Page<AuditRow>> {

@@ -5,9 +5,9 @@ import { SluiceError } from "@/lib/core/errors";
 
 export type Input<R extends Route> = { [Part in ("params" | "body") & keyof R]: z.input<R[Part]> } & {
   [Part in ("query" | "headers") & keyof R]?: z.input<R[Part]>;
-} & { signal?: AbortSignal };
+} & (R extends { upload: object } ? { file: Blob } : unknown) & { signal?: AbortSignal };
 
-type Operation<R extends Route> = R extends { params: unknown }
+type Operation<R extends Route> = R extends { params: unknown } | { upload: object }
   ? (input: Input<R>) => Promise<Output<R>>
   : (input?: Input<R>) => Promise<Output<R>>;
 
@@ -27,6 +27,7 @@ interface AnyInput {
   query?: object;
   headers?: object;
   body?: object;
+  file?: Blob;
   signal?: AbortSignal;
 }
 
@@ -42,6 +43,11 @@ function pathOf(route: Route, { params = {}, query }: AnyInput): string {
   return `${API_PREFIX}${path}${search && "?"}${search}`;
 }
 
+/** For a link to a route that answers with a file. */
+export function hrefOf<Id extends RouteId>(id: Id, input: Input<Routes[Id]>): string {
+  return pathOf(routes[id], input as AnyInput);
+}
+
 async function errorOf(response: Response): Promise<SluiceError> {
   const error = errorAnswer.safeParse(await response.json().catch(() => null)).data?.error;
   return error
@@ -55,9 +61,9 @@ async function send(options: ClientOptions, route: Route, input: AnyInput): Prom
     headers: filledIn({
       ...input.headers,
       authorization: options.token && `Bearer ${options.token}`,
-      "content-type": input.body && "application/json",
+      "content-type": route.upload?.mediaType ?? (input.body && "application/json"),
     }),
-    body: JSON.stringify(input.body),
+    body: input.file ?? JSON.stringify(input.body),
     signal: input.signal,
   }).catch((error: unknown) => {
     throw input.signal?.aborted ? error : new SluiceError("unavailable", "Sluice cannot be reached.");

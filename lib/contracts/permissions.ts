@@ -1,24 +1,72 @@
-export const ROLES = ["admin"] as const;
-export type Role = (typeof ROLES)[number];
+export const OPERATOR_ROLES = ["admin", "support", "finance"] as const;
+export const TENANT_ROLES = ["owner", "billing", "developer", "viewer"] as const;
+export type OperatorRole = (typeof OPERATOR_ROLES)[number];
+export type TenantRole = (typeof TENANT_ROLES)[number];
+export type Role = OperatorRole | TenantRole;
 
-/** The one permission table: which roles may do what. */
+const EVERYONE = [...OPERATOR_ROLES, ...TENANT_ROLES] as const;
+
+/** The one permission table. A tenant's role counts only on a path that names that tenant. */
 export const PERMISSIONS = {
-  "catalog:read": ["admin"],
+  "catalog:read": OPERATOR_ROLES,
   "catalog:write": ["admin"],
-  "tenants:read": ["admin"],
+  "capacity:read": OPERATOR_ROLES,
+
+  "tenants:read": EVERYONE,
   "tenants:write": ["admin"],
-  "keys:write": ["admin"],
-  "objects:read": ["admin"],
+  "limits:read": EVERYONE,
+  "rates:read": EVERYONE,
+
+  "keys:read": [...OPERATOR_ROLES, "owner", "developer", "viewer"],
+  "keys:write": ["admin", "owner", "developer"],
+  "own-keys:read": [...OPERATOR_ROLES, "owner", "developer", "viewer"],
+  "own-keys:write": ["admin", "owner", "developer"],
+  "playground:use": ["admin", "owner", "developer"],
+
+  "objects:read": OPERATOR_ROLES,
   "objects:write": ["admin"],
-  "billing:read": ["admin"],
-  "billing:write": ["admin"],
-  "usage:read": ["admin"],
-  "capacity:read": ["admin"],
-  "audit:read": ["admin"],
+
+  "usage:read": EVERYONE,
+  "calls:read": EVERYONE,
+
+  "billing:read": EVERYONE,
+  "billing:write": ["admin", "finance"],
+
+  "people:read": OPERATOR_ROLES,
+  "people:write": ["admin"],
+  "members:read": EVERYONE,
+  "members:write": ["admin", "owner"],
+
+  "audit:read": OPERATOR_ROLES,
+  "preferences:read": OPERATOR_ROLES,
+  "preferences:write": ["admin"],
 } as const satisfies Record<string, readonly Role[]>;
 
 export type Permission = keyof typeof PERMISSIONS;
 
-export function can(role: string, permission: Permission): boolean {
+/** Who is asking: a person, a token or the visitor of a portal link. */
+export interface Principal {
+  /** Its name in audit rows. */
+  actor: string;
+  user: { id: string; name: string; email: string } | null;
+  role: OperatorRole | null;
+  memberships: { tenant: string; name: string | null; role: TenantRole }[];
+  /** Narrows what its roles allow. Null narrows nothing. */
+  scopes: Permission[] | null;
+  /** What the operator has switched off for tenants' roles. */
+  closed: Permission[];
+}
+
+export function roleAllows(role: Role | null | undefined, permission: Permission): boolean {
   return PERMISSIONS[permission].some((allowed) => allowed === role);
+}
+
+export function roleIn(principal: Principal, tenantId: string | undefined): TenantRole | undefined {
+  return principal.memberships.find(({ tenant }) => tenant === tenantId)?.role;
+}
+
+export function can(principal: Principal, permission: Permission, tenantId?: string): boolean {
+  if (principal.scopes && !principal.scopes.includes(permission)) return false;
+  if (roleAllows(principal.role, permission)) return true;
+  return roleAllows(roleIn(principal, tenantId), permission) && !principal.closed.includes(permission);
 }

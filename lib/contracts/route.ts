@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ERROR_STATUS, type ErrorCode } from "@/lib/core/errors";
-import type { Permission } from "./permissions";
+import type { Permission, Principal } from "./permissions";
 
 export const API_PREFIX = "/api/v1";
 /** "false" on a 202: the change is saved, and gateways get it once Redis is back. */
@@ -20,18 +20,40 @@ interface Declaration extends Partial<Record<InputPart, z.ZodObject>> {
   /** Below API_PREFIX, with each of `params` in braces. */
   path: string;
   summary: string;
+  /** In place of `body`: the request's bytes are a file. */
+  upload?: { mediaType: string; maxBytes: number };
   output: z.ZodType;
+}
+
+/** An answer that is a file. Without a name, a browser shows it instead of saving it. */
+export interface Download {
+  mediaType: string;
+  name?: string;
+  body: Uint8Array | AsyncIterable<string | Uint8Array>;
+}
+
+const mediaTypes = new WeakMap<z.ZodType, string>();
+
+/** The `output` of a route that answers with a file. Its handler leaves out what a tenant may not see. */
+export function download(mediaType: string): z.ZodType<Download> {
+  const output = z.custom<Download>();
+  mediaTypes.set(output, mediaType);
+  return output;
+}
+
+export function downloadTypeOf(route: Route): string | undefined {
+  return mediaTypes.get(route.output);
 }
 
 /** Changes nothing. It is a POST only when its input holds a secret. */
 export interface ReadRoute extends Declaration {
   method: "GET" | "POST";
-  permission: Permission | "public";
+  permission: Permission | "signed-in" | "public";
 }
 
 export interface ChangeRoute extends Declaration {
   method: "PUT" | "POST" | "DELETE";
-  permission: Permission;
+  permission: Permission | "signed-in";
   /** The action in its audit row. */
   action: `${string}.${string}`;
 }
@@ -39,7 +61,12 @@ export interface ChangeRoute extends Declaration {
 export type Route = ReadRoute | ChangeRoute;
 
 /** What a handler gets, after parsing. */
-export type ParsedInput<R extends Route> = { [Part in InputPart & keyof R]: z.output<R[Part]> };
+export type ParsedInput<R extends Route> = { [Part in InputPart & keyof R]: z.output<R[Part]> } & (R extends {
+  upload: object;
+}
+  ? { file: Uint8Array }
+  : unknown) &
+  (R["permission"] extends "public" ? unknown : { principal: Principal });
 export type Output<R extends Route> = z.output<R["output"]>;
 
 export const errorAnswer = z

@@ -1,13 +1,16 @@
 import { z } from "zod";
 import { auditRoutes } from "./audit";
 import { billingRoutes } from "./billing";
+import { callRoutes } from "./calls";
 import { capacityRoutes } from "./capacity";
 import { catalogueRoutes } from "./catalogue";
 import { driftRoutes } from "./drift";
+import { keyRoutes } from "./keys";
 import { modelRoutes } from "./models";
 import { objectRoutes } from "./objects";
 import { ownProviderRoutes } from "./own-providers";
 import { planRoutes } from "./plans";
+import { portalRoutes } from "./portal";
 import { priceRoutes } from "./prices";
 import { providerRoutes } from "./providers";
 import type { Route } from "./route";
@@ -22,13 +25,16 @@ export const routes = {
   ...catalogueRoutes,
   ...planRoutes,
   ...tenantRoutes,
+  ...keyRoutes,
   ...ownProviderRoutes,
   ...capacityRoutes,
   ...billingRoutes,
+  ...callRoutes,
   ...usageRoutes,
   ...objectRoutes,
   ...driftRoutes,
   ...auditRoutes,
+  ...portalRoutes,
   getOpenApi: {
     method: "GET",
     path: "/openapi.json",

@@ -1,17 +1,5 @@
 import { z } from "zod";
-import {
-  dollars,
-  limits,
-  limitsInput,
-  pageOf,
-  pageQuery,
-  slug,
-  terms,
-  termsInput,
-  text,
-  time,
-  vendor,
-} from "./fields";
+import { dollars, limits, pageOf, pageQuery, slug, terms, termsInput, text, time, vendor } from "./fields";
 import { createOnlyHeaders, type Route } from "./route";
 
 export const tenantInput = z.strictObject({
@@ -57,27 +45,8 @@ const tenantsQuery = pageQuery(slug).extend({
 });
 export type TenantsQuery = z.infer<typeof tenantsQuery>;
 
-export const keyInput = z.strictObject({ name: text(200), limits: limitsInput.nullish() });
-export type KeyInput = z.infer<typeof keyInput>;
-
-export const key = z
-  .object({
-    id: z.string(),
-    name: z.string(),
-    hint: z.string().describe("The secret's last characters"),
-    limits,
-    createdAt: time,
-    revokedAt: time.nullable(),
-  })
-  .meta({ id: "Key" });
-export type Key = z.infer<typeof key>;
-
-const newKey = key.extend({ secret: z.string().describe("Shown in this answer only") });
-export type NewKey = z.infer<typeof newKey>;
-
 export const tenantParams = z.object({ tenant: slug });
 const one = { path: "/tenants/{tenant}", params: tenantParams };
-const keys = { path: "/tenants/{tenant}/keys", params: tenantParams };
 
 export const tenantRoutes = {
   listTenants: {
@@ -98,31 +67,5 @@ export const tenantRoutes = {
     headers: createOnlyHeaders,
     body: tenantInput,
     output: tenant,
-  },
-  listKeys: {
-    method: "GET",
-    ...keys,
-    summary: "List a tenant's keys, newest first",
-    permission: "tenants:read",
-    query: pageQuery(slug),
-    output: pageOf(key),
-  },
-  createKey: {
-    method: "POST",
-    ...keys,
-    summary: "Issue a key",
-    permission: "keys:write",
-    action: "key.create",
-    body: keyInput,
-    output: newKey,
-  },
-  revokeKey: {
-    method: "DELETE",
-    path: "/tenants/{tenant}/keys/{key}",
-    params: tenantParams.extend({ key: slug }),
-    summary: "Revoke a key",
-    permission: "keys:write",
-    action: "key.revoke",
-    output: key,
   },
 } as const satisfies Record<string, Route>;

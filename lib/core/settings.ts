@@ -21,6 +21,11 @@ const origins = z
 const settingsSchema = z.object({
   PORT: whole(3000, 0, 65535),
   SLUICE_HOST: z.string().default("127.0.0.1"),
+  SLUICE_PUBLIC_URL: z
+    .string()
+    .refine(isOrigin, "must be an origin such as https://llm.example.com")
+    .transform((url) => new URL(url).origin)
+    .optional(),
   SLUICE_DATA_DIR: z.string().optional(),
   SLUICE_CACHE_DIR: z.string().optional(),
   DATABASE_URL: z.string().optional(),

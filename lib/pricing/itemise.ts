@@ -1,4 +1,4 @@
-import type { Itemisation, LineAmount } from "@/lib/contracts/usage";
+import type { Itemisation, LineAmount } from "@/lib/contracts/calls";
 import { isTokenClass, type Usage } from "@/lib/core/usage";
 import type { Line, Tariff } from "./tariff";
 import { formatParts, unitsPerPrice } from "./unit-prices";

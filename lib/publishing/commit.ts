@@ -1,5 +1,5 @@
 import type { Author, Change } from "@/lib/audit/change";
-import { writeAuditRow } from "@/lib/audit/rows";
+import { writeAuditRows } from "@/lib/audit/rows";
 import { messageOf } from "@/lib/core/errors";
 import { log } from "@/lib/core/log";
 import { db, type Transaction } from "@/lib/stores/postgres";
@@ -14,8 +14,12 @@ export interface Committed<T> {
 
 /** Adds a change's audit row and outbox rows to its transaction. */
 export async function recordChange<T>(tx: Transaction, author: Author, change: Change<T>): Promise<T> {
-  await writeAuditRow(tx, author, change);
-  for (const name of change.documents) await markPending(tx, name);
+  const changes = [change, ...(change.parts ?? [])];
+  await writeAuditRows(tx, author, changes);
+  await markPending(
+    tx,
+    changes.flatMap(({ documents }) => documents),
+  );
   return change.result;
 }
 

@@ -1,11 +1,13 @@
 import type { Publication } from "@/lib/stores/generated/client";
-import { db, type Transaction } from "@/lib/stores/postgres";
+import { db, type Statements } from "@/lib/stores/postgres";
 
 /** Versions follow the clock, so they keep rising even after Postgres is restored from a backup. */
-export async function markPending(tx: Transaction, name: string): Promise<void> {
+export async function markPending(tx: Statements, names: string[]): Promise<void> {
+  if (names.length === 0) return;
   await tx.$executeRaw`
     INSERT INTO publications (name, version, pending)
-    VALUES (${name}, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint, true)
+    SELECT name, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint, true
+    FROM json_array_elements_text(${JSON.stringify([...new Set(names)].sort())}::json) AS name
     ON CONFLICT (name) DO UPDATE
     SET version = greatest(publications.version + 1, excluded.version), pending = true`;
 }

@@ -2,7 +2,7 @@ import type { Change } from "@/lib/audit/change";
 import { keyDocument, type KeyDocument } from "@/lib/contracts/documents";
 import { toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
 import { withoutNulls } from "@/lib/contracts/patch";
-import type { Key, KeyInput, NewKey } from "@/lib/contracts/tenants";
+import type { Key, KeyInput, NewKey } from "@/lib/contracts/keys";
 import { SluiceError } from "@/lib/core/errors";
 import { hashSecret, KEY_PREFIX, newId, newSecret } from "@/lib/core/ids";
 import type { Limits } from "@/lib/core/limits";

@@ -1,6 +1,6 @@
 import type { PriceSheet } from "@/lib/contracts/documents";
 import { toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
-import type { Attempt, Call, CallDetail, Itemisation } from "@/lib/contracts/usage";
+import type { Attempt, Call, CallDetail, Itemisation } from "@/lib/contracts/calls";
 import { SluiceError } from "@/lib/core/errors";
 import { timeOfCall } from "@/lib/core/ids";
 import { formatDecimal } from "@/lib/core/money";

@@ -1,0 +1,1 @@
+export { KeysTable as default } from "@/components/keys/keys-table";

@@ -1,0 +1,72 @@
+import { Box, Building2, Gauge, KeyRound, Layers, Server, type LucideIcon } from "lucide-react";
+import type { Permission } from "@/lib/contracts/permissions";
+
+export interface DashboardPage {
+  /** Below the base of its area. The pages below it need the same permission. */
+  path: string;
+  label: string;
+  permission: Permission | "signed-in";
+}
+
+/** One entry of a navigation. It leads to the first of its pages that the person may see. */
+export interface Section {
+  label: string;
+  icon?: LucideIcon;
+  pages: DashboardPage[];
+}
+
+const page = (path: string, label: string, permission: DashboardPage["permission"]): DashboardPage => ({
+  path,
+  label,
+  permission,
+});
+const single = (only: DashboardPage, icon?: LucideIcon): Section => ({
+  label: only.label,
+  icon,
+  pages: [only],
+});
+
+/** The operator's sidebar. */
+export const CONSOLE: Section[] = [
+  single(page("/tenants", "Tenants", "tenants:read"), Building2),
+  single(page("/plans", "Plans", "catalog:read"), Layers),
+  single(page("/models", "Models", "catalog:read"), Box),
+  single(page("/providers", "Providers", "catalog:read"), Server),
+  single(page("/capacity", "Capacity", "capacity:read"), Gauge),
+];
+
+/** The operator's tabs, below /tenants/ID. */
+export const TENANT: Section[] = [
+  single(page("", "Overview", "usage:read")),
+  single(page("/calls", "Calls", "calls:read")),
+  single(page("/quotas", "Quotas", "limits:read")),
+  single(page("/rates", "Rates", "rates:read")),
+  {
+    label: "Keys",
+    pages: [page("/keys", "API keys", "keys:read"), page("/own-keys", "Own keys", "own-keys:read")],
+  },
+  {
+    label: "Billing",
+    pages: [page("/grants", "Grants", "billing:read"), page("/ledger", "Ledger", "billing:read")],
+  },
+  single(page("/objects", "Objects", "objects:read")),
+];
+
+/** A tenant's sidebar, below /portal/ID. */
+export const PORTAL: Section[] = [
+  {
+    label: "Keys",
+    icon: KeyRound,
+    pages: [page("/keys", "API keys", "keys:read")],
+  },
+];
+
+/** The page that `path` shows, or lies below. */
+export function pageAt(sections: Section[], base: string, path: string): DashboardPage | undefined {
+  return sections
+    .flatMap((section) => section.pages)
+    .filter(
+      (each) => path === base + each.path || (each.path !== "" && path.startsWith(`${base}${each.path}/`)),
+    )
+    .toSorted((a, b) => b.path.length - a.path.length)[0];
+}

@@ -1,0 +1,13 @@
+import { getBalance, listEntries } from "@/lib/billing/balance";
+import { createGrant, listGrants } from "@/lib/billing/grants";
+import { checkBooks } from "@/lib/booking/books";
+import { forTenant, type Handlers } from "./handler";
+
+export const billingHandlers = {
+  listGrants: forTenant(listGrants),
+  createGrant: ({ params, body, headers }, tx) =>
+    createGrant(tx, params.tenant, body, headers["idempotency-key"]),
+  listEntries: forTenant(listEntries),
+  getBalance: ({ params }) => getBalance(params.tenant),
+  getBooks: () => checkBooks(),
+} satisfies Partial<Handlers>;

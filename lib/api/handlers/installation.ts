@@ -1,0 +1,15 @@
+import { listAuditRows } from "@/lib/audit/rows";
+import { putPreferences, readPreferences } from "@/lib/catalog/preferences";
+import { reportsDb, withTenant } from "@/lib/stores/postgres";
+import { describeApi } from "../openapi";
+import type { Handlers } from "./handler";
+
+export const installationHandlers = {
+  listAudit: ({ query }) =>
+    query.tenant
+      ? withTenant(query.tenant, (tx) => listAuditRows(tx, query))
+      : listAuditRows(reportsDb(), query),
+  getOpenApi: async () => describeApi(),
+  getPortal: () => readPreferences(reportsDb(), "portal"),
+  putPortal: ({ body }, tx) => putPreferences(tx, "portal", body),
+} satisfies Partial<Handlers>;

@@ -1,0 +1,17 @@
+import { reportsDb } from "@/lib/stores/postgres";
+import { assignObjects } from "@/lib/tenants/object-assignments";
+import { listObjects } from "@/lib/tenants/object-lists";
+import { deleteOwnProvider, listOwnProviders, putOwnProvider } from "@/lib/tenants/own-providers";
+import { getTenant, listTenants, putTenant } from "@/lib/tenants/tenants";
+import { forTenant, type Handlers } from "./handler";
+
+export const tenantHandlers = {
+  listTenants: ({ query }) => listTenants(reportsDb(), query),
+  getTenant: ({ params }) => getTenant(params.tenant),
+  putTenant: ({ params, body }, tx) => putTenant(tx, params.tenant, body),
+  listOwnProviders: ({ params }) => listOwnProviders(params.tenant),
+  putOwnProvider: ({ params, body }, tx) => putOwnProvider(tx, params.tenant, params.provider, body),
+  deleteOwnProvider: ({ params }, tx) => deleteOwnProvider(tx, params.tenant, params.provider),
+  listObjects: forTenant(listObjects),
+  assignObjects: ({ body }, tx) => assignObjects(tx, body),
+} satisfies Partial<Handlers>;

@@ -1,0 +1,31 @@
+import type { z } from "zod";
+import type { Change } from "@/lib/audit/change";
+import { patched, type Patch } from "@/lib/contracts/patch";
+import { portal } from "@/lib/contracts/portal";
+import { lockAlone } from "@/lib/stores/locks";
+import type { Transaction } from "@/lib/stores/postgres";
+
+/** Each topic is also its path in the API, and its schema holds its defaults. */
+const TOPICS = {
+  portal,
+};
+
+type Topic = keyof typeof TOPICS;
+type Chosen<T extends Topic> = z.output<(typeof TOPICS)[T]>;
+
+export async function readPreferences<T extends Topic>(tx: Transaction, topic: T): Promise<Chosen<T>> {
+  const row = await tx.preference.findUnique({ where: { topic } });
+  return TOPICS[topic].parse(row?.value ?? {}) as Chosen<T>;
+}
+
+export async function putPreferences<T extends Topic>(
+  tx: Transaction,
+  topic: T,
+  patch: Patch<Chosen<T>>,
+): Promise<Change<Chosen<T>>> {
+  await lockAlone(tx, `preferences/${topic}`);
+  const before = await readPreferences(tx, topic);
+  const after = TOPICS[topic].parse(patched(before, patch)) as Chosen<T>;
+  await tx.preference.upsert({ where: { topic }, create: { topic, value: after }, update: { value: after } });
+  return { result: after, subject: topic, before, after, documents: [] };
+}

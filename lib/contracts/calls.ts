@@ -1,0 +1,141 @@
+import { z } from "zod";
+import { CALL_FLAGS, CALL_STATUSES } from "@/lib/core/calls";
+import { FEE_CLASSES, TOKEN_CLASSES, TOKEN_TOTALS, type UsageClass } from "@/lib/core/usage";
+import { dollars, pageOf, pageQuery, time } from "./fields";
+import type { Route } from "./route";
+import { sheet } from "./sheets";
+import { tenantParams } from "./tenants";
+
+const callId = z.string().regex(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "must be a call id");
+
+export const tokens = z
+  .record(z.enum(TOKEN_TOTALS), z.number())
+  .meta({ id: "Tokens", description: "Tokens in classes that do not overlap" });
+
+const usageClass = z.enum(Object.keys({ ...TOKEN_CLASSES, ...FEE_CLASSES }) as UsageClass[]);
+
+const iteration = z
+  .object({
+    counts: z.partialRecord(usageClass, z.number()),
+    kind: z.string().optional().describe("The provider's word for it, such as compaction"),
+    model: z.string().optional().describe("Set when a model other than the one called did the work"),
+    free: z.literal(true).optional().describe("Reported, but not billed by the provider"),
+  })
+  .meta({ id: "Iteration", description: "One run of a model, in classes that do not overlap" });
+
+export const call = z
+  .object({
+    id: z.string(),
+    startedAt: time,
+    tenant: z.string(),
+    key: z.string(),
+    model: z.string(),
+    provider: z.string(),
+    endpoint: z.string(),
+    status: z.enum(CALL_STATUSES),
+    httpStatus: z.number().nullable(),
+    errorCode: z.string().nullable(),
+    stream: z.boolean(),
+    usage: tokens,
+    iterations: z.array(iteration),
+    modes: z.array(z.string()).describe("How it was served, such as tier:flex"),
+    estimated: z.boolean(),
+    flags: z.array(z.enum(CALL_FLAGS)),
+    hold: dollars,
+    cost: dollars,
+    charge: dollars,
+    observedCharge: dollars.nullable().describe("What an observed call would have been charged"),
+    markupPercent: z.string(),
+    entry: z.number().nullable().describe("The seq of the ledger entry that covers the charge"),
+    waitMs: z.number(),
+    firstByteMs: z.number().nullable(),
+    latencyMs: z.number().nullable(),
+    endUser: z.string().nullable(),
+    tags: z.array(z.string()),
+    providerRequestId: z.string().nullable(),
+    attemptCount: z.number().describe("The fields above tell of the last attempt"),
+  })
+  .meta({ id: "Call" });
+export type Call = z.infer<typeof call>;
+
+const lineAmount = z
+  .object({
+    unitPrice: z.string().describe("Dollars for `per` units, with every factor and any markup. Not rounded"),
+    tier: z.number().nullable().describe("The `over` of the long-context tier; null for the base"),
+    modes: z.array(z.string()).describe("Those that changed the unit price"),
+    timeOfDay: z.string().nullable().describe("The span that changed it, such as 01:00-04:00"),
+    unpriced: z.boolean().describe("Its class, model or a mode has no price of its own"),
+    amount: z.string().describe("Dollars. Not rounded"),
+  })
+  .meta({ id: "LineAmount" });
+export type LineAmount = z.infer<typeof lineAmount>;
+
+const itemisation = z.object({
+  lines: z.array(
+    z.object({
+      iteration: z.number().describe("An index into iterations"),
+      class: usageClass,
+      quantity: z.number(),
+      per: z.number().describe("How many units a unit price is for"),
+      cost: lineAmount,
+      charge: lineAmount,
+    }),
+  ),
+  cost: dollars.describe("The sum of the lines, rounded once"),
+  charge: dollars.describe("Likewise. An observed call is not charged it"),
+  matches: z
+    .boolean()
+    .nullable()
+    .describe("Whether these equal the booked totals. Null for a lost call, which has no usage"),
+});
+export type Itemisation = z.infer<typeof itemisation>;
+
+const attempt = z
+  .object({
+    provider: z.string(),
+    model: z.string().describe("The provider's name for it"),
+    status: z.enum(CALL_STATUSES),
+    startMs: z.number().describe("From the start of the call. The last attempt takes in the pause before it"),
+    durationMs: z.number().nullable(),
+    httpStatus: z.number().nullable(),
+    errorCode: z.string().nullable(),
+    providerRequestId: z.string().nullable(),
+  })
+  .meta({ id: "Attempt" });
+export type Attempt = z.infer<typeof attempt>;
+
+export const callDetail = call.extend({
+  attempts: z.array(attempt).describe("In order. Only the last is charged"),
+  estimate: z
+    .object({ input: z.number(), output: z.number() })
+    .describe("The tokens that the buckets took at admission"),
+  priceVersion: z.number(),
+  rateVersion: z.number(),
+  exception: z.boolean().describe("The rates are the tenant's own"),
+  itemisation: itemisation.describe("Computed anew from the stored usage, prices and rates"),
+  providerModel: z.string(),
+  prices: sheet.describe("What the cost was computed from"),
+  rates: sheet.describe("What the charge was computed from, before the markup"),
+  rawUsage: z.string().nullable().describe("The provider's own report, as JSON text"),
+});
+export type CallDetail = z.infer<typeof callDetail>;
+
+export const callRoutes = {
+  listCalls: {
+    method: "GET",
+    path: "/tenants/{tenant}/calls",
+    params: tenantParams,
+    summary: "List a tenant's booked calls, newest first",
+    permission: "calls:read",
+    query: pageQuery(callId),
+    output: pageOf(call),
+  },
+  getCall: {
+    method: "GET",
+    path: "/calls/{call}",
+    params: z.object({ call: callId }),
+    summary: "Read a booked call, with all that explains its charge",
+    permission: "calls:read",
+    output: callDetail,
+  },
+} as const satisfies Record<string, Route>;

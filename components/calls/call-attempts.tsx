@@ -11,7 +11,8 @@ const COLUMNS: Column<Attempt & { number: number }>[] = [
     header: "Attempt",
     cell: (attempt) => (
       <>
-        <span className="text-faint tabular-nums">{attempt.number}.</span> {routeLabel(attempt)}
+        <span className="text-faint tabular-nums">{attempt.number}.</span>{" "}
+        {attempt.provider && routeLabel({ provider: attempt.provider, model: attempt.model! })}
         {[attempt.errorCode, attempt.providerRequestId].map(
           (text, line) =>
             text && (

@@ -53,22 +53,24 @@ function Explanation({ call }: { call: CallDetail }): ReactNode {
       <CallLines call={call} />
       {call.attempts.length > 1 && <CallAttempts attempts={call.attempts} />}
       <CallFacts call={call} />
-      <div className="flex flex-col gap-3 border-t pt-4">
-        <Fold
-          title="Rates"
-          summary={`Version ${call.rateVersion}, ${call.exception ? "the tenant's exception" : "before the markup"}`}
-        >
-          <SheetView framed sheet={call.rates} />
-        </Fold>
-        <Fold title="Prices" summary={`Version ${call.priceVersion}`}>
-          <SheetView framed sheet={call.prices} />
-        </Fold>
-        {call.rawUsage && (
-          <Fold title="Usage report" summary="As the provider sent it">
-            <CodeBlock label="Usage report" code={call.rawUsage} />
+      {call.rates && call.prices && (
+        <div className="flex flex-col gap-3 border-t pt-4">
+          <Fold
+            title="Rates"
+            summary={`Version ${call.rateVersion}, ${call.exception ? "the tenant's exception" : "before the markup"}`}
+          >
+            <SheetView framed sheet={call.rates} />
           </Fold>
-        )}
-      </div>
+          <Fold title="Prices" summary={`Version ${call.priceVersion}`}>
+            <SheetView framed sheet={call.prices} />
+          </Fold>
+          {call.rawUsage && (
+            <Fold title="Usage report" summary="As the provider sent it">
+              <CodeBlock label="Usage report" code={call.rawUsage} />
+            </Fold>
+          )}
+        </div>
+      )}
     </>
   );
 }

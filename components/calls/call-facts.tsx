@@ -29,11 +29,13 @@ export function CallFacts({ call }: { call: CallDetail }): ReactNode {
           {call.model}
         </Link>
       </Fact>
-      <Fact label="Route">{routeLabel({ provider: call.provider, model: call.providerModel })}</Fact>
+      {call.provider && (
+        <Fact label="Route">{routeLabel({ provider: call.provider, model: call.providerModel! })}</Fact>
+      )}
       <Fact label="Endpoint">
         {call.endpoint} {call.stream && <Faint>streamed</Faint>}
       </Fact>
-      <Fact label="Cost">{formatMoney(call.cost)}</Fact>
+      {call.cost && <Fact label="Cost">{formatMoney(call.cost)}</Fact>}
       <Fact label="Hold">{formatMoney(call.hold)}</Fact>
       <Fact label="Ledger entry">{call.entry === null ? NONE : `#${call.entry}`}</Fact>
       <Fact label="Tokens in">

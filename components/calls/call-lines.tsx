@@ -17,7 +17,7 @@ const SIDES = [
 type Side = (typeof SIDES)[number]["value"];
 
 function LineRow({ line, side }: { line: Itemisation["lines"][number]; side: Side }): ReactNode {
-  const { unitPrice, amount, tier, modes, timeOfDay, unpriced } = line[side];
+  const { unitPrice, amount, tier, modes, timeOfDay, unpriced } = line[side]!;
   const reasons = [
     tier !== null && tierLabel(tier),
     ...modes.map(modeLabel),
@@ -81,7 +81,7 @@ function LineTable({ call: { itemisation, iterations }, side }: { call: CallDeta
           <th colSpan={3} scope="row" className="font-semibold">
             Total <Faint>rounded once</Faint>
           </th>
-          <td>{formatMoney(itemisation[side])}</td>
+          <td>{formatMoney(itemisation[side]!)}</td>
         </tr>
       </tfoot>
     </table>
@@ -89,6 +89,8 @@ function LineTable({ call: { itemisation, iterations }, side }: { call: CallDeta
 }
 
 function basisOf(call: CallDetail, side: Side): string {
+  if (call.cost === undefined)
+    return call.flags.includes("own_key") ? "At your fee for own keys" : "At your rates";
   if (call.flags.includes("own_key"))
     return side === "cost" ? "On the tenant's own account" : "At the plan's fee for own keys";
   if (side === "cost") return "At the route's prices";
@@ -110,7 +112,7 @@ export function CallLines({ call }: { call: CallDetail }): ReactNode {
         <>
           <div className="flex items-center justify-between gap-3">
             <p className="text-muted">{basisOf(call, side)}</p>
-            <Segmented label="Itemise" value={side} options={SIDES} onChange={setSide} />
+            {cost && <Segmented label="Itemise" value={side} options={SIDES} onChange={setSide} />}
           </div>
           <Card className="overflow-x-auto">
             <LineTable call={call} side={side} />
@@ -125,8 +127,8 @@ export function CallLines({ call }: { call: CallDetail }): ReactNode {
       )}
       {matches === false && (
         <Notice tone="bad">
-          Computed anew, the charge is {formatMoney(charge)} and the cost {formatMoney(cost)}. That disagrees
-          with the books.
+          Computed anew, the charge is {formatMoney(charge)}
+          {cost && ` and the cost ${formatMoney(cost)}`}. That disagrees with the books.
         </Notice>
       )}
     </div>

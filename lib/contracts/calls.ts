@@ -2,6 +2,7 @@ import { z } from "zod";
 import { CALL_FLAGS, CALL_STATUSES } from "@/lib/core/calls";
 import { FEE_CLASSES, TOKEN_CLASSES, TOKEN_TOTALS, type UsageClass } from "@/lib/core/usage";
 import { dollars, pageOf, pageQuery, time } from "./fields";
+import { operatorOnly } from "./operator-only";
 import type { Route } from "./route";
 import { sheet } from "./sheets";
 import { tenantParams } from "./tenants";
@@ -30,7 +31,7 @@ export const call = z
     tenant: z.string(),
     key: z.string(),
     model: z.string(),
-    provider: z.string(),
+    provider: operatorOnly(z.string()),
     endpoint: z.string(),
     status: z.enum(CALL_STATUSES),
     httpStatus: z.number().nullable(),
@@ -42,17 +43,17 @@ export const call = z
     estimated: z.boolean(),
     flags: z.array(z.enum(CALL_FLAGS)),
     hold: dollars,
-    cost: dollars,
+    cost: operatorOnly(dollars),
     charge: dollars,
     observedCharge: dollars.nullable().describe("What an observed call would have been charged"),
-    markupPercent: z.string(),
+    markupPercent: operatorOnly(z.string()),
     entry: z.number().nullable().describe("The seq of the ledger entry that covers the charge"),
     waitMs: z.number(),
     firstByteMs: z.number().nullable(),
     latencyMs: z.number().nullable(),
     endUser: z.string().nullable(),
     tags: z.array(z.string()),
-    providerRequestId: z.string().nullable(),
+    providerRequestId: operatorOnly(z.string().nullable()),
     attemptCount: z.number().describe("The fields above tell of the last attempt"),
   })
   .meta({ id: "Call" });
@@ -77,12 +78,12 @@ const itemisation = z.object({
       class: usageClass,
       quantity: z.number(),
       per: z.number().describe("How many units a unit price is for"),
-      cost: lineAmount,
+      cost: operatorOnly(lineAmount),
       charge: lineAmount,
     }),
   ),
-  cost: dollars.describe("The sum of the lines, rounded once"),
-  charge: dollars.describe("Likewise. An observed call is not charged it"),
+  cost: operatorOnly(dollars.describe("The sum of the lines, rounded once")),
+  charge: dollars.describe("The sum of the lines, rounded once. An observed call is not charged it"),
   matches: z
     .boolean()
     .nullable()
@@ -92,14 +93,14 @@ export type Itemisation = z.infer<typeof itemisation>;
 
 const attempt = z
   .object({
-    provider: z.string(),
-    model: z.string().describe("The provider's name for it"),
+    provider: operatorOnly(z.string()),
+    model: operatorOnly(z.string().describe("The provider's name for it")),
     status: z.enum(CALL_STATUSES),
     startMs: z.number().describe("From the start of the call. The last attempt takes in the pause before it"),
     durationMs: z.number().nullable(),
     httpStatus: z.number().nullable(),
-    errorCode: z.string().nullable(),
-    providerRequestId: z.string().nullable(),
+    errorCode: operatorOnly(z.string().nullable()),
+    providerRequestId: operatorOnly(z.string().nullable()),
   })
   .meta({ id: "Attempt" });
 export type Attempt = z.infer<typeof attempt>;
@@ -109,14 +110,14 @@ export const callDetail = call.extend({
   estimate: z
     .object({ input: z.number(), output: z.number() })
     .describe("The tokens that the buckets took at admission"),
-  priceVersion: z.number(),
+  priceVersion: operatorOnly(z.number()),
   rateVersion: z.number(),
-  exception: z.boolean().describe("The rates are the tenant's own"),
+  exception: operatorOnly(z.boolean().describe("The rates are the tenant's own")),
   itemisation: itemisation.describe("Computed anew from the stored usage, prices and rates"),
-  providerModel: z.string(),
-  prices: sheet.describe("What the cost was computed from"),
-  rates: sheet.describe("What the charge was computed from, before the markup"),
-  rawUsage: z.string().nullable().describe("The provider's own report, as JSON text"),
+  providerModel: operatorOnly(z.string()),
+  prices: operatorOnly(sheet.describe("What the cost was computed from")),
+  rates: operatorOnly(sheet.describe("What the charge was computed from, before the markup")),
+  rawUsage: operatorOnly(z.string().nullable().describe("The provider's own report, as JSON text")),
 });
 export type CallDetail = z.infer<typeof callDetail>;
 
@@ -135,6 +136,14 @@ export const callRoutes = {
     path: "/calls/{call}",
     params: z.object({ call: callId }),
     summary: "Read a booked call, with all that explains its charge",
+    permission: "calls:read",
+    output: callDetail,
+  },
+  getTenantCall: {
+    method: "GET",
+    path: "/tenants/{tenant}/calls/{call}",
+    params: tenantParams.extend({ call: callId }),
+    summary: "Read one of a tenant's booked calls, with all that explains its charge",
     permission: "calls:read",
     output: callDetail,
   },

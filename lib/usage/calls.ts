@@ -8,7 +8,7 @@ import { usageOf, type Tokens, type Usage } from "@/lib/core/usage";
 import { itemise } from "@/lib/pricing/itemise";
 import { Tariff } from "@/lib/pricing/tariff";
 import type { Call as CallRow } from "@/lib/stores/generated/client";
-import type { Transaction } from "@/lib/stores/postgres";
+import { reportsDb, withTenant, type Transaction } from "@/lib/stores/postgres";
 import { failedAttemptsIn, lastAttemptStartMs } from "./attempts";
 import { costMarkupOf } from "./settled-call";
 
@@ -100,12 +100,14 @@ export async function listCalls(tx: Transaction, tenantId: string, query: PageQu
   return toPage(rows.map(viewOf), query.limit, (call) => call.id);
 }
 
-export async function getCall(tx: Transaction, id: string): Promise<CallDetail> {
-  const row = await tx.call.findUnique({ where: { id } });
+/** To a tenant, another's call is one that is not booked. */
+export async function getCall(id: string, tenantId?: string): Promise<CallDetail> {
+  const find = (tx: Transaction): Promise<CallRow | null> => tx.call.findUnique({ where: { id, tenantId } });
+  const row = await (tenantId === undefined ? find(reportsDb()) : withTenant(tenantId, find));
   if (!row)
     throw new SluiceError("not_found", `No call ${id} is booked. A call is booked just after it ends.`);
-  const price = await tx.price.findUniqueOrThrow({ where: { id: row.priceId } });
-  const rate = await tx.rate.findUniqueOrThrow({ where: { id: row.rateId } });
+  const price = await reportsDb().price.findUniqueOrThrow({ where: { id: row.priceId } });
+  const rate = await reportsDb().rate.findUniqueOrThrow({ where: { id: row.rateId } });
   const [prices, rates] = [price.sheet, rate.sheet] as unknown as [PriceSheet, PriceSheet];
   return {
     ...viewOf(row),

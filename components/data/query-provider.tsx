@@ -1,6 +1,7 @@
 "use client";
 
 import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import { NuqsAdapter } from "nuqs/adapters/next/app";
 import { type ReactNode, useState } from "react";
 import { leaveForSignIn } from "@/components/access/to-sign-in";
 import { hasCode } from "./api";
@@ -32,5 +33,9 @@ function createQueryClient(): QueryClient {
 
 export function QueryProvider({ children }: { children: ReactNode }): ReactNode {
   const [client] = useState(createQueryClient);
-  return <QueryClientProvider client={client}>{children}</QueryClientProvider>;
+  return (
+    <QueryClientProvider client={client}>
+      <NuqsAdapter>{children}</NuqsAdapter>
+    </QueryClientProvider>
+  );
 }

@@ -15,7 +15,12 @@ interface UsageChart extends Omit<ChartCardProps<UsagePoint>, "data"> {
 }
 
 function money(label: string, colour: Line["colour"], name: "charge" | "cost" | "observedCharge"): Line {
-  return { label, colour, value: (point) => Number(point[name]), text: (point) => formatMoney(point[name]) };
+  return {
+    label,
+    colour,
+    value: (point) => Number(point[name]),
+    text: (point) => formatMoney(point[name] ?? "0"),
+  };
 }
 
 function percentile(label: keyof UsagePoint["latencyMs"], colour: Line["colour"]): Line {
@@ -51,7 +56,7 @@ export const USAGE_CHARTS: UsageChart[] = [
     ],
     formatTick: (value) => formatMoney(value.toFixed(9)).replace(/\.00$/, ""),
     headline: ({ charge }) => formatMoneyBrief(charge),
-    aside: ({ cost }) => `charged, at a cost of ${formatMoneyBrief(cost)}`,
+    aside: ({ cost = "0" }) => `charged, at a cost of ${formatMoneyBrief(cost)}`,
     emptyText: "No charge or cost in this range",
   },
   {

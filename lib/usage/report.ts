@@ -11,6 +11,7 @@ const RANGES = {
   "24h": { grain: "hour", stepMs: HOUR_MS, steps: 24 },
   "7d": { grain: "hour", stepMs: 6 * HOUR_MS, steps: 28 },
   "30d": { grain: "hour", stepMs: DAY_MS, steps: 30 },
+  "90d": { grain: "hour", stepMs: DAY_MS, steps: 90 },
 } as const satisfies Record<UsageRange, unknown>;
 
 const CAPACITY_CODE: keyof typeof REFUSAL_STATUS = "capacity_exceeded";
@@ -96,6 +97,10 @@ function totalsOf(rows: StepRow[]): UsageTotals {
     capacity429s: Number(sum("capacity429s")),
     provider429s: Number(sum("provider429s")),
     wouldBeRefusals: Number(sum("wouldBeRefusals")),
+    margin: formatDecimal(sum("charge") - sum("cost")),
+    cacheSavings: "0",
+    firstTokenMs: { p50: null, p95: null, p99: null },
+    waitMs: { p50: null, p95: null, p99: null },
     latencyMs: {
       p50: percentileMs(latency, 0.5),
       p95: percentileMs(latency, 0.95),
@@ -117,7 +122,17 @@ export async function readUsage(tx: Transaction, tenantId: string, range: UsageR
   const rows = [...(await readRollups(tx, window)), ...(await readRefusals(tx, window))];
   const points = Array.from({ length: steps }, (_, step) => ({
     start: new Date(window.fromMs + step * stepMs).toISOString(),
+    end: new Date(window.fromMs + (step + 1) * stepMs).toISOString(),
     ...totalsOf(rows.filter((row) => row.step === step)),
   }));
-  return { range, stepMs, points, totals: totalsOf(rows) };
+  return {
+    from: points[0]!.start,
+    to: points.at(-1)!.end,
+    timeZone: "UTC",
+    step: { unit: "minute", count: stepMs / MINUTE_MS },
+    groups: [],
+    stepMs,
+    points,
+    totals: totalsOf(rows),
+  };
 }

@@ -1,0 +1,59 @@
+import type { Nanos } from "@/lib/core/money";
+import type { Transaction } from "@/lib/stores/postgres";
+
+/** What limits count. Input takes in the cache's tokens, and output those of reasoning. */
+export interface Traffic {
+  requests: number;
+  input: number;
+  output: number;
+}
+
+export interface TrafficMinute extends Traffic {
+  minuteMs: number;
+}
+
+/** The busiest minute and UTC day, measure by measure. */
+export interface TrafficPeaks {
+  minute: Traffic;
+  day: Traffic;
+}
+
+/** The minutes with calls, oldest first. They reach a week back. */
+export function readMinutes(tx: Transaction, tenantId: string, fromMs: number): Promise<TrafficMinute[]> {
+  return tx.$queryRaw`
+    SELECT date_part('epoch', start) * 1000 AS "minuteMs", sum(calls)::float8 AS requests,
+      sum(input + cache_read + cache_write + cache_write_long)::float8 AS input, sum(output + reasoning)::float8 AS output
+    FROM rollups WHERE tenant_id = ${tenantId} AND grain = 'minute' AND start >= ${new Date(fromMs)}
+    GROUP BY start ORDER BY start`;
+}
+
+/** By tenant. One without calls is left out. */
+export async function readPeaks(
+  tx: Transaction,
+  tenantIds: string[],
+  fromMs: number,
+): Promise<Map<string, TrafficPeaks>> {
+  const rows = await tx.$queryRaw<({ id: string } & TrafficPeaks)[]>`
+    WITH minutes AS (
+      SELECT tenant_id, start, sum(calls) AS requests,
+        sum(input + cache_read + cache_write + cache_write_long) AS input, sum(output + reasoning) AS output
+      FROM rollups WHERE tenant_id = ANY (${tenantIds}::text[]) AND grain = 'minute' AND start >= ${new Date(fromMs)}
+      GROUP BY 1, 2),
+    days AS (
+      SELECT tenant_id, sum(requests) AS requests, sum(input) AS input, sum(output) AS output,
+        max(requests) AS most_requests, max(input) AS most_input, max(output) AS most_output
+      FROM minutes GROUP BY tenant_id, date_trunc('day', start))
+    SELECT tenant_id AS id,
+      json_build_object('requests', max(most_requests), 'input', max(most_input), 'output', max(most_output)) AS minute,
+      json_build_object('requests', max(requests), 'input', max(input), 'output', max(output)) AS day
+    FROM days GROUP BY 1`;
+  return new Map(rows.map(({ id, ...peaks }) => [id, peaks]));
+}
+
+/** By tenant, from the start of the UTC day of `fromMs`. One without calls is left out. */
+export async function readRecentCharges(tx: Transaction, fromMs: number): Promise<Map<string, Nanos>> {
+  const rows = await tx.$queryRaw<{ id: string; charge: bigint }[]>`
+    SELECT tenant_id AS id, sum(charge)::bigint AS charge FROM rollups
+    WHERE grain = 'hour' AND start >= date_trunc('day', ${new Date(fromMs)}::timestamptz) GROUP BY 1`;
+  return new Map(rows.map(({ id, charge }) => [id, charge]));
+}

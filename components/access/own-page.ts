@@ -1,4 +1,4 @@
-export const HOME = "/tenants";
+export const HOME = "/";
 
 // No segment is empty or starts with a dot, since "/a/..//host" would resolve to "//host".
 const OWN_PAGE = /^(\/(?:[\w@]|%40)[\w%@:.-]*)+(\?[\x21-\x7e]*)?$/;

@@ -34,7 +34,7 @@ test("every page needs a session, and a wrong password gives none", async ({ pag
   await expect(page.getByRole("main").getByRole("alert")).toHaveText("Wrong email or password.");
   await expect(page.getByLabel("Email")).toHaveValue(ADMIN.Email);
   await page.goto("/tenants");
-  await expect(page).toHaveURL("/sign-in");
+  await expect(page).toHaveURL("/sign-in?next=%2Ftenants");
 });
 
 test("a session that ends leads to sign-in, and then back to the same view", async ({ page, context }) => {

@@ -1,4 +1,4 @@
-import { hashPassword } from "@/lib/api/passwords";
+import { scryptSync } from "node:crypto";
 import type { OperatorRole, TenantRole } from "@/lib/contracts/permissions";
 import { newId } from "@/lib/core/ids";
 import { request, type Stack } from "./stack";
@@ -26,7 +26,8 @@ export function browserAt(origin: string) {
   return { send, signIn, cookies };
 }
 
-let passwordHash: Promise<string> | undefined;
+/** A hash names its own cost, so signing in with this one takes no time. */
+const CHEAP_HASH = `scrypt$2$8$1$salt$${scryptSync(PASSWORD, "salt", 32, { N: 2 }).toString("base64url")}`;
 
 /** A new person with these roles, signed in. */
 export async function addPerson(
@@ -37,7 +38,7 @@ export async function addPerson(
   const email = `${id}@example.com`;
   await stack.pg.query(
     "INSERT INTO users (id, email, name, role, password_hash) VALUES ($1, $2, $3, $4, $5)",
-    [id, email, "Test person", roles.role, await (passwordHash ??= hashPassword(PASSWORD))],
+    [id, email, "Test person", roles.role, CHEAP_HASH],
   );
   for (const [tenant, role] of Object.entries(roles.tenants ?? {})) {
     await stack.pg.query("INSERT INTO memberships (tenant_id, user_id, role) VALUES ($1, $2, $3)", [

@@ -66,9 +66,13 @@ async function answer(request: Request): Promise<Response> {
   const { result, published } = await commitAndPublish(async (tx) => {
     const made = await change(input, tx);
     if (createOnly) requireNew(params, made);
-    return shown(route, principal, await recordChange(tx, author, made));
+    return {
+      body: shown(route, principal, await recordChange(tx, author, made)),
+      afterCommit: made.afterCommit,
+    };
   });
-  return json(result, published ? 200 : 202, { [PUBLISHED_HEADER]: String(published) });
+  await result.afterCommit?.();
+  return json(result.body, published ? 200 : 202, { [PUBLISHED_HEADER]: String(published) });
 }
 
 export async function serveApi(request: Request): Promise<Response> {

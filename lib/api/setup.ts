@@ -3,10 +3,10 @@ import type { Role } from "@/lib/contracts/permissions";
 import { setupInput, type SetupInput } from "@/lib/contracts/setup";
 import { SluiceError } from "@/lib/core/errors";
 import { hashSecret, newId, newSecret } from "@/lib/core/ids";
-import { lockAlone } from "@/lib/stores/locks";
 import { db, type Transaction } from "@/lib/stores/postgres";
 import { parseInput } from "./input";
 import { hashPassword } from "./passwords";
+import { lockPeople } from "./people/addresses";
 import { actorOf, USER_FIELDS, type User } from "./users";
 
 const ADMIN: Role = "admin";
@@ -32,7 +32,7 @@ export async function isSetupTokenValid(token: string, tx: Transaction = db()): 
 export async function completeSetup(input: SetupInput): Promise<User> {
   const { token, name, email, password } = parseInput(setupInput, input);
   return db().$transaction(async (tx) => {
-    await lockAlone(tx, "setup");
+    await lockPeople(tx);
     if (!(await isSetupTokenValid(token, tx))) {
       throw new SluiceError(
         "forbidden",

@@ -2,7 +2,6 @@ import { readPreferences } from "@/lib/catalog/preferences";
 import type { OperatorRole, Permission, Principal, TenantRole } from "@/lib/contracts/permissions";
 import { PORTAL_SECTIONS } from "@/lib/contracts/portal";
 import { db } from "@/lib/stores/postgres";
-import { passwordMatches } from "./passwords";
 
 export interface User {
   id: string;
@@ -13,8 +12,8 @@ export interface User {
 
 export const USER_FIELDS = { id: true, name: true, email: true, role: true } as const;
 
-export function actorOf(user: Pick<User, "email">): string {
-  return `user:${user.email}`;
+export function actorOf({ email, confirmed = true }: { email: string; confirmed?: boolean }): string {
+  return confirmed ? `user:${email}` : `user:${email} (unconfirmed)`;
 }
 
 export async function closedPermissions(): Promise<Permission[]> {
@@ -42,10 +41,4 @@ export async function principalOfUser(id: string): Promise<Principal | null> {
     scopes: null,
     closed: found.memberships.length > 0 ? await closedPermissions() : [],
   };
-}
-
-/** Null for a wrong password and for an unknown address alike. */
-export async function userIdFor(email: string, password: string): Promise<string | null> {
-  const user = await db().user.findUnique({ where: { email } });
-  return (await passwordMatches(password, user?.passwordHash)) && user ? user.id : null;
 }

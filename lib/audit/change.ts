@@ -11,6 +11,8 @@ export interface Change<T> {
   documents: string[];
   /** Of a change in bulk: each gets its own audit row and outbox rows. */
   parts?: Change<unknown>[];
+  /** For what cannot be rolled back, such as mail. If it throws, the change stands and the caller gets the error. */
+  afterCommit?: () => Promise<void>;
 }
 
 export interface Author {

@@ -5,7 +5,7 @@ import type { Route } from "./route";
 export const auditRow = z
   .object({
     id: z.string(),
-    actor: z.string().describe("user:EMAIL, admin-token or system"),
+    actor: z.string().describe("user:EMAIL, visitor:NAME, admin-token or system"),
     action: z.string(),
     subject: z.string().describe("What changed, as its path below /api/v1"),
     tenant: z.string().nullable(),

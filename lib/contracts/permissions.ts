@@ -36,6 +36,7 @@ export const PERMISSIONS = {
   "people:write": ["admin"],
   "members:read": EVERYONE,
   "members:write": ["admin", "owner"],
+  "portal-links:write": ["admin"],
 
   "audit:read": OPERATOR_ROLES,
   "preferences:read": OPERATOR_ROLES,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { accountRoutes } from "./account";
 import { auditRoutes } from "./audit";
 import { billingRoutes } from "./billing";
 import { callRoutes } from "./calls";
@@ -9,6 +10,7 @@ import { keyRoutes } from "./keys";
 import { modelRoutes } from "./models";
 import { objectRoutes } from "./objects";
 import { ownProviderRoutes } from "./own-providers";
+import { peopleRoutes } from "./people";
 import { planRoutes } from "./plans";
 import { portalRoutes } from "./portal";
 import { priceRoutes } from "./prices";
@@ -33,6 +35,8 @@ export const routes = {
   ...usageRoutes,
   ...objectRoutes,
   ...driftRoutes,
+  ...peopleRoutes,
+  ...accountRoutes,
   ...auditRoutes,
   ...portalRoutes,
   getOpenApi: {

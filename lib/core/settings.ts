@@ -32,6 +32,19 @@ const settingsSchema = z.object({
   REDIS_URL: z.string().optional(),
   SLUICE_SECRET: z.string().optional(),
   SLUICE_ADMIN_TOKEN: z.string().optional(),
+  SMTP_URL: z
+    .url({ protocol: /^smtps?$/, error: "must be a URL such as smtps://user:password@host" })
+    .optional(),
+  SLUICE_MAIL_FROM: z
+    .string()
+    .regex(z.regexes.html5Email, "must be a bare address such as llm@example.com")
+    .optional(),
+  SLUICE_OIDC_ISSUER: z
+    .url({ protocol: /^https?$/, error: "must be a URL such as https://id.example.com" })
+    .optional(),
+  SLUICE_OIDC_CLIENT_ID: z.string().optional(),
+  SLUICE_OIDC_CLIENT_SECRET: z.string().optional(),
+  SLUICE_OIDC_NAME: z.string().default("single sign-on"),
   SLUICE_TENANT_ORIGINS: origins,
   SLUICE_MAX_BODY_BYTES: whole(32 * 2 ** 20, 1024, 256 * 2 ** 20),
   SLUICE_STALLED_READER_MS: whole(60_000, 100, 3_600_000),
@@ -42,9 +55,23 @@ const settingsSchema = z.object({
 
 export type Settings = z.infer<typeof settingsSchema>;
 
+const SET_TOGETHER: (keyof Settings)[][] = [
+  ["SMTP_URL", "SLUICE_MAIL_FROM"],
+  ["SLUICE_OIDC_ISSUER", "SLUICE_OIDC_CLIENT_ID", "SLUICE_OIDC_CLIENT_SECRET"],
+];
+
+const wholeSettings = settingsSchema.superRefine((given, context) => {
+  for (const group of SET_TOGETHER) {
+    const set = group.find((name) => given[name]);
+    const unset = group.find((name) => !given[name]);
+    if (set && unset)
+      context.addIssue({ code: "custom", path: [unset], message: `must be set, since ${set} is` });
+  }
+});
+
 /** Reads the environment as it is now. A variable that is set but empty counts as unset. */
 export function readSettings(): Settings {
-  const parsed = settingsSchema.safeParse(
+  const parsed = wholeSettings.safeParse(
     Object.fromEntries(Object.entries(process.env).filter(([, value]) => value !== "")),
   );
   if (parsed.success) return parsed.data;

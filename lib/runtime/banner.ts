@@ -5,12 +5,6 @@ export interface Banner {
   starter: { key: string; model: string } | null;
 }
 
-/** An address that a browser on this machine can open. */
-export function localUrl(host: string, port: number): string {
-  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
-  return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`;
-}
-
 export function bannerText({ url, roles, setupToken, starter }: Banner): string {
   const parts = [`Sluice is ready at ${url} (${roles.join(", ")})`];
   if (setupToken)

@@ -39,4 +39,13 @@ program
   .description("start with hot reload")
   .action(() => serve({ roles: ROLES, dev: true }));
 
+program
+  .command("recover")
+  .argument("<email>")
+  .description("make this address an admin, and print a one-time link that sets its password")
+  .action(async (email: string) => {
+    const { recover } = await import("./recover");
+    await recover(email).catch((error: Error) => program.error(error.message));
+  });
+
 await program.addCommand(simulatorCommand).parseAsync();

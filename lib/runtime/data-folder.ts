@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { lock } from "proper-lockfile";
+import { check, lock } from "proper-lockfile";
 import { newSecret } from "@/lib/core/ids";
 import { PACKAGE_ROOT } from "./package-root";
 
@@ -33,6 +33,10 @@ export function keptSecret(folder: string, name: string): string {
     }
   }
   return readFileSync(file, "utf8").trim();
+}
+
+export function isDataFolderLocked(folder: string): Promise<boolean> {
+  return check(folder, { lockfilePath: join(folder, "lock"), stale: LOCK_STALE_MS });
 }
 
 /** Takes the folder for this process. The lock of a killed process goes stale within seconds and is taken over. */

@@ -1,10 +1,11 @@
 import { issueSetupToken } from "@/lib/api/setup";
+import { localUrl } from "@/lib/core/public-url";
 import { readSettings, requiredSetting } from "@/lib/core/settings";
 import { waitFor } from "@/lib/core/waiting";
 import { createStarter } from "@/lib/publishing/starter";
 import { closePostgres } from "@/lib/stores/postgres";
 import { closeRedis } from "@/lib/stores/redis";
-import { bannerText, localUrl } from "./banner";
+import { bannerText } from "./banner";
 import { completeEnvironment } from "./environment";
 import { joinInstallation } from "./installation";
 import type { Lifetime } from "./lifetime";
@@ -33,6 +34,8 @@ export async function start(lifetime: Lifetime, { roles, dev }: StartOptions): P
   const server = new FrontServer(dev);
   const port = await server.listen(given.SLUICE_HOST, given.PORT);
   const url = localUrl(given.SLUICE_HOST, port);
+  // Links name the port, which the system may have chosen.
+  process.env.PORT = String(port);
 
   await completeEnvironment(lifetime, given);
   for (const name of await migrate(requiredSetting("DATABASE_URL")))

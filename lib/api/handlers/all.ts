@@ -1,5 +1,6 @@
 import type { ParsedInput } from "@/lib/contracts/route";
 import type { RouteId, Routes } from "@/lib/contracts/routes";
+import { checkCurrentPassword } from "../people/account";
 import { testOwnProvider } from "../test-provider";
 import type { Handlers } from "./handler";
 import { billingHandlers } from "./billing";
@@ -7,12 +8,14 @@ import { callHandlers } from "./calls";
 import { catalogHandlers } from "./catalog";
 import { installationHandlers } from "./installation";
 import { keyHandlers } from "./keys";
+import { peopleHandlers } from "./people";
 import { priceHandlers } from "./prices";
 import { tenantHandlers } from "./tenants";
 import { usageHandlers } from "./usage";
 
-/** Run before a change's transaction begins, because they wait for another server. Throwing refuses the change. */
+/** Run before a change's transaction begins, because they are slow or wait for another server. Throwing refuses the change. */
 export const preflights: { [Id in RouteId]?: (input: ParsedInput<Routes[Id]>) => Promise<void> } = {
+  changePassword: ({ principal, body }) => checkCurrentPassword(principal, body.current),
   putOwnProvider: ({ params, body }) => testOwnProvider(params.tenant, params.provider, body),
 };
 
@@ -21,6 +24,7 @@ export const handlers: Handlers = {
   ...priceHandlers,
   ...tenantHandlers,
   ...keyHandlers,
+  ...peopleHandlers,
   ...billingHandlers,
   ...callHandlers,
   ...usageHandlers,

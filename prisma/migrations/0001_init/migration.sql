@@ -19,11 +19,15 @@ CREATE TABLE "users" (
     "id" TEXT NOT NULL,
     "email" TEXT NOT NULL,
     "name" TEXT NOT NULL,
-    "password_hash" TEXT NOT NULL,
+    "confirmed" BOOLEAN NOT NULL DEFAULT true,
+    "password_hash" TEXT,
+    "sso_issuer" TEXT,
+    "sso_subject" TEXT,
     "role" TEXT,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
-    CONSTRAINT "users_pkey" PRIMARY KEY ("id")
+    CONSTRAINT "users_pkey" PRIMARY KEY ("id"),
+    CONSTRAINT "operators_are_confirmed" CHECK ("confirmed" OR "role" IS NULL)
 );
 
 CREATE TABLE "sign_in_attempts" (
@@ -392,7 +396,11 @@ CREATE TABLE "publications" (
     CONSTRAINT "publications_pkey" PRIMARY KEY ("name")
 );
 
-CREATE UNIQUE INDEX "users_email_key" ON "users"("email");
+CREATE INDEX "users_email_idx" ON "users"("email");
+
+CREATE UNIQUE INDEX "users_confirmed_email_key" ON "users"("email") WHERE "confirmed";
+
+CREATE UNIQUE INDEX "users_sso_issuer_sso_subject_key" ON "users"("sso_issuer", "sso_subject");
 
 CREATE INDEX "own_providers_tenant_id_idx" ON "own_providers"("tenant_id");
 

@@ -9,4 +9,45 @@ CREATE TABLE "memberships" (
 
 CREATE INDEX "memberships_user_id_idx" ON "memberships"("user_id");
 
-CALL keep_tenants_apart('memberships');
+CREATE TABLE "sessions" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "user_id" TEXT NOT NULL REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL
+);
+
+CREATE INDEX "sessions_user_id_idx" ON "sessions"("user_id");
+
+CREATE TABLE "invitations" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "token_hash" TEXT NOT NULL UNIQUE,
+    "tenant_id" TEXT REFERENCES "tenants"("id") ON DELETE RESTRICT ON UPDATE CASCADE,
+    "email" TEXT NOT NULL,
+    "role" TEXT NOT NULL,
+    "mailed" BOOLEAN NOT NULL,
+    "issuer_id" TEXT REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL,
+
+    UNIQUE NULLS NOT DISTINCT ("tenant_id", "email")
+);
+
+CREATE TABLE "password_resets" (
+    "token_hash" TEXT NOT NULL PRIMARY KEY,
+    "user_id" TEXT NOT NULL REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE,
+    "mailed" BOOLEAN NOT NULL,
+    "issuer_id" TEXT REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL
+);
+
+CREATE TABLE "visits" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "token_hash" TEXT UNIQUE,
+    "tenant_id" TEXT NOT NULL REFERENCES "tenants"("id") ON DELETE RESTRICT ON UPDATE CASCADE,
+    "role" TEXT NOT NULL,
+    "visitor" TEXT NOT NULL,
+    "page" TEXT NOT NULL,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL
+);
+
+CREATE INDEX "visits_expires_at_idx" ON "visits"("expires_at");
+
+CALL keep_tenants_apart('memberships', 'invitations', 'visits');

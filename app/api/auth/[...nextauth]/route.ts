@@ -1,3 +1,1 @@
-import { handlers } from "@/lib/api/auth";
-
-export const { GET, POST } = handlers;
+export { serveAuth as GET, serveAuth as POST } from "@/lib/api/auth";

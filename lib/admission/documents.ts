@@ -4,10 +4,8 @@ import {
   type Calibration,
   type CalibrationDocument,
   CATALOG_DOCUMENT,
-  keyDocument,
   tenantDocument,
   type CatalogDocument,
-  type KeyDocument,
   type TenantDocument,
 } from "@/lib/contracts/documents";
 import type { Balance } from "@/lib/ledger/entries";
@@ -25,33 +23,30 @@ export async function publishDocuments(
   ]);
 }
 
-export interface KeyLookUp {
-  key: KeyDocument;
-  tenant: TenantDocument;
+export interface LookUp<Key> {
+  key: Key | null;
+  tenant: TenantDocument | null;
   /** Null when the asker's version is the current one. */
   catalog: CatalogDocument | null;
 }
 
-export async function lookUpKey(
+/** `name` is a key's document or a signing key's. Without `tenantId`, the tenant is the key's own. */
+export async function lookUp<Key>(
   redis: Redis,
-  keyHash: string,
+  name: string | undefined,
+  tenantId: string | undefined,
   catalogVersion: number,
-): Promise<KeyLookUp | "unknown" | "closed"> {
+): Promise<LookUp<Key> | "closed"> {
   const found = await runScript<(string | null)[] | null>(redis, "sluiceLookUp", [
-    keyDocument(keyHash),
+    name ?? "",
     tenantDocument(""),
     CATALOG_DOCUMENT,
     catalogVersion,
+    tenantId ?? "",
   ]);
   if (!found) return "closed";
-  const [key, tenant, catalog] = found;
-  if (!key) return "unknown";
-  if (!tenant) return "closed";
-  return {
-    key: JSON.parse(key) as KeyDocument,
-    tenant: JSON.parse(tenant) as TenantDocument,
-    catalog: catalog ? (JSON.parse(catalog) as CatalogDocument) : null,
-  };
+  const parsed = <Document>(index: number): Document | null => JSON.parse(found[index] ?? "null");
+  return { key: parsed(0), tenant: parsed(1), catalog: parsed(2) };
 }
 
 /** By model; null until a worker has published any. */

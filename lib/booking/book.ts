@@ -3,6 +3,7 @@ import { log } from "@/lib/core/log";
 import type { Nanos } from "@/lib/core/money";
 import { lockAccounts, postEntries, type Balance } from "@/lib/ledger/entries";
 import { bulkTransaction, db, type Statements } from "@/lib/stores/postgres";
+import { recordLastUse } from "@/lib/tenants/last-used";
 import { recordObjectsOf } from "@/lib/tenants/objects";
 import { recordDrift } from "@/lib/usage/drift";
 import { recordAttempts } from "@/lib/usage/provider-rollups";
@@ -47,6 +48,7 @@ async function book(tx: Statements, journaled: SettledCall[]): Promise<Balance[]
   const calls = [...fresh.values()];
   await insertCalls(tx, calls, new Map(after.map(({ tenantId, seq }) => [tenantId, seq])));
   await recordObjectsOf(tx, calls);
+  await recordLastUse(tx, calls);
   await rollups.write(tx);
   await recordDrift(tx, calls);
   await recordAttempts(tx, calls);

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Change } from "@/lib/audit/change";
+import { firstRunChoice } from "@/lib/contracts/first-run";
 import { patched, type Patch } from "@/lib/contracts/patch";
 import { portal } from "@/lib/contracts/portal";
 import { lockAlone } from "@/lib/stores/locks";
@@ -7,6 +8,7 @@ import type { Transaction } from "@/lib/stores/postgres";
 
 /** Each topic is also its path in the API, and its schema holds its defaults. */
 const TOPICS = {
+  "first-run": firstRunChoice,
   portal,
 };
 

@@ -1,4 +1,5 @@
 import type { Limits, ProviderLimits } from "@/lib/core/limits";
+import type { Scopes } from "@/lib/core/scopes";
 import type { FeeClass, Mode, TokenClass } from "@/lib/core/usage";
 
 // The configuration that publishing writes to Redis and gateways cache. All of it is plain JSON.
@@ -168,13 +169,27 @@ export interface TenantDocument {
   ownKeyFallback: boolean;
 }
 
-export interface KeyDocument {
+/** One for each secret of a key. */
+export interface KeyDocument extends Scopes {
   version: number;
   id: string;
   tenant: string;
   revoked: boolean;
   limits: Limits;
+  /** The key's expiry or the end of this secret's overlap, whichever comes first. */
+  expiresMs: number | null;
 }
+
+export interface SigningKeyDocument {
+  version: number;
+  /** Still sealed. Null once it is revoked. */
+  secret: string | null;
+}
+
+/** In place of a key's id, a call with a token is booked under this and its kid. */
+export const SIGNED_KEY_PREFIX = "signed:";
+/** The kid of the playground's tokens, and the key that their calls are booked under. */
+export const PLAYGROUND_KEY = "playground";
 
 /** What a model's recent calls say about its estimates. Null until there are enough. */
 export interface Calibration {
@@ -192,6 +207,7 @@ export const CALIBRATION_DOCUMENT = "calibration";
 export const CATALOG_DOCUMENT = "catalog";
 export const tenantDocument = (tenantId: string): string => `tenant:${tenantId}`;
 export const keyDocument = (keyHash: string): string => `key:${keyHash}`;
+export const signingKeyDocument = (id: string): string => `signing-key:${id}`;
 
 /** No id of the operator's holds a slash. */
 export const ownProviderId = (tenantId: string, name: string): string => `${tenantId}/${name}`;

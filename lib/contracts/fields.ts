@@ -69,7 +69,7 @@ export const providerLimitsInput = z
 export const weight = whole(1, 1_000_000);
 export const vendor = z.enum(VENDORS);
 
-function allowed<T extends z.ZodType>(item: T): z.ZodArray<T> {
+export function allowed<T extends z.ZodType>(item: T): z.ZodArray<T> {
   return z
     .array(item)
     .min(1, "must list at least one, or be null")

@@ -6,16 +6,20 @@ import { callRoutes } from "./calls";
 import { capacityRoutes } from "./capacity";
 import { catalogueRoutes } from "./catalogue";
 import { driftRoutes } from "./drift";
+import { firstRunRoutes } from "./first-run";
 import { keyRoutes } from "./keys";
 import { modelRoutes } from "./models";
 import { objectRoutes } from "./objects";
 import { ownProviderRoutes } from "./own-providers";
 import { peopleRoutes } from "./people";
 import { planRoutes } from "./plans";
+import { playgroundRoutes } from "./playground";
 import { portalRoutes } from "./portal";
 import { priceRoutes } from "./prices";
 import { providerRoutes } from "./providers";
 import type { Route } from "./route";
+import { signUpRoutes } from "./sign-up";
+import { signingKeyRoutes } from "./signing-keys";
 import { tenantRoutes } from "./tenants";
 import { usageRoutes } from "./usage";
 
@@ -28,6 +32,10 @@ export const routes = {
   ...planRoutes,
   ...tenantRoutes,
   ...keyRoutes,
+  ...signingKeyRoutes,
+  ...signUpRoutes,
+  ...playgroundRoutes,
+  ...firstRunRoutes,
   ...ownProviderRoutes,
   ...capacityRoutes,
   ...billingRoutes,

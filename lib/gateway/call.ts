@@ -1,15 +1,19 @@
 import type { Lane } from "@/lib/core/calls";
 import { newCallId } from "@/lib/core/ids";
+import type { EndpointKind } from "@/lib/core/scopes";
 import type { CallRequest, Levels, ProtocolSpec } from "@/lib/protocols/types";
 import type { Caller } from "./caller";
 import type { Labels } from "./labels";
 import type { Retries } from "./retries";
+import type { Claims } from "./tokens";
 import type { Translations } from "./translations";
 import { ClientLeft, type Client } from "./transport";
 
 /** A metered call's request, once it has been read. */
 export interface Order {
   endpoint: string;
+  /** The scopes that it needs. */
+  kinds: EndpointKind[];
   request: CallRequest;
   labels: Labels;
   lane: Lane;
@@ -29,6 +33,8 @@ export class Call {
   private readonly startedAt = performance.now();
   /** Set once the key is known, and replaced when its configuration turns out to have changed. */
   caller: Caller | undefined;
+  /** Set when it came with a token in place of a key. */
+  claims: Claims | undefined;
   levels: Levels | undefined;
   /** How much of its tenant's share of memory its body has taken. */
   intakeBytes = 0;

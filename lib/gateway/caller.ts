@@ -3,7 +3,6 @@ import { encodeRules } from "@/lib/admission/exchange";
 import { keyScope, tenantScope } from "@/lib/admission/scripts";
 import {
   CATALOG_DOCUMENT,
-  keyDocument,
   tenantDocument,
   termsOf,
   type KeyDocument,
@@ -17,6 +16,7 @@ import { Refusal } from "@/lib/core/refusals";
 import { singleton } from "@/lib/core/singleton";
 import { deriveKey } from "@/lib/stores/encryption";
 import type { Catalog } from "./catalog";
+import { sourceOf } from "./credentials";
 import { notServed, offersOf, type Offer, type Offers } from "./offer";
 
 const cacheScopeKey = singleton("cacheScopeKey", () => deriveKey("prompt caches"));
@@ -37,6 +37,7 @@ export class Caller {
   private readonly offers = new Map<string, Offers>();
 
   constructor(
+    /** For tokens, their `signedHash`. */
     readonly keyHash: string,
     readonly key: KeyDocument,
     readonly tenant: TenantDocument,
@@ -52,10 +53,11 @@ export class Caller {
     this.limits = scopes.map((scope) => scope.limits);
     this.mostInputTokens = this.lowest("inputTpm", "inputTpd");
     this.mostOutputTokens = this.lowest("outputTpm", "outputTpd");
+    const { document } = sourceOf(keyHash);
     const versions = {
       [CATALOG_DOCUMENT]: catalog.version,
       [tenantDocument(tenant.id)]: tenant.version,
-      [keyDocument(keyHash)]: key.version,
+      ...(document && { [document]: key.version }),
     };
     this.cacheScope = createHmac("sha256", cacheScopeKey())
       .update(tenant.id)

@@ -1,70 +1,116 @@
+import { createSecretKey, type KeyObject } from "node:crypto";
 import type { Redis } from "ioredis";
 import { LRUCache } from "lru-cache";
-import { lookUpKey } from "@/lib/admission/documents";
+import { lookUp, type LookUp } from "@/lib/admission/documents";
+import {
+  PLAYGROUND_KEY,
+  SIGNED_KEY_PREFIX,
+  signingKeyDocument,
+  type KeyDocument,
+  type SigningKeyDocument,
+} from "@/lib/contracts/documents";
 import { hashSecret, KEY_PREFIX } from "@/lib/core/ids";
 import { Refusal } from "@/lib/core/refusals";
+import { openSigningSecret } from "@/lib/tenants/signing-keys";
+import type { Call } from "./call";
 import { Caller } from "./caller";
 import { Catalog } from "./catalog";
+import { credentialOf, NO_KEY, signedHash, sourceOf } from "./credentials";
 import { unavailable } from "./refusals";
-import type { Client } from "./transport";
+import { playgroundSecret, signerOf, UNKNOWN_SIGNING_KEY, verifyToken } from "./tokens";
 
 const CACHED_KEYS = 50_000;
-const BEARER = /^bearer +(\S+)/i;
-const KEY_HEADERS = ["x-api-key", "x-goog-api-key", "api-key"];
 
-const NO_KEY = new Refusal("invalid_api_key", "No API key was sent. Send it as `Authorization: Bearer KEY`.");
-const FOREIGN_KEY = new Refusal(
-  "invalid_api_key",
-  `This is not a key for this gateway: those begin with ${KEY_PREFIX}.`,
-);
 const UNKNOWN_KEY = new Refusal("invalid_api_key", "This API key is not valid, or has been revoked.");
+const EXPIRED_KEY = new Refusal("expired_api_key", "This API key has expired, or has been rotated out.");
+const SUSPENDED = new Refusal(
+  "tenant_suspended",
+  "This account is suspended. Contact support to have it restored.",
+);
 
-/** Wherever an SDK puts it. Some send a placeholder in one place and the key in another. */
-export function keyHashOf(client: Client, otherwise?: string): string {
-  const bearer = BEARER.exec(client.header("authorization") ?? "")?.[1];
-  if (bearer?.startsWith(KEY_PREFIX)) return hashSecret(bearer);
-  const sent = [
-    bearer,
-    ...KEY_HEADERS.map((name) => client.header(name)),
-    new URLSearchParams(client.query).get("key"),
-  ];
-  const secret = sent.find((each) => each?.startsWith(KEY_PREFIX));
-  if (secret) return hashSecret(secret);
-  if (sent.some(Boolean)) throw FOREIGN_KEY;
-  if (otherwise) return otherwise;
-  throw NO_KEY;
+type Found = LookUp<KeyDocument | SigningKeyDocument>;
+
+const hasExpired = ({ expiresMs }: KeyDocument, nowMs: number): boolean => nowMs >= (expiresMs ?? Infinity);
+
+/** Tokens call as a key that narrows nothing. What a single token narrows goes with its call. */
+export function keyOfTokens(kid: string, tenant: string, version: number): KeyDocument {
+  const id = kid === PLAYGROUND_KEY ? kid : SIGNED_KEY_PREFIX + kid;
+  return { version, id, tenant, revoked: false, limits: {}, models: null, endpoints: null, expiresMs: null };
 }
 
 /** Keys in good standing. An entry may be out of date for any time: admission checks its versions. */
 export class Callers {
   private readonly cache = new LRUCache<string, Caller>({ max: CACHED_KEYS });
+  /** By kid. A secret never changes, and revoking it shows in its callers' versions. */
+  private readonly secrets = new Map<string, KeyObject>();
   private catalog = new Catalog({ version: 0, providers: [], models: [], plans: [] });
 
   constructor(private readonly redis: Redis) {}
 
-  cached(keyHash: string): Caller | undefined {
+  /** The hash of the call's key, or else `otherwise`. It is a promise only when a signing key is new here. */
+  identify(call: Call, otherwise?: string): string | Promise<string> {
+    const credential = credentialOf(call.client);
+    if (!credential) {
+      if (otherwise) return otherwise;
+      throw NO_KEY;
+    }
+    if (credential.startsWith(KEY_PREFIX)) return hashSecret(credential);
+    const kid = signerOf(credential);
+    const verify = (secret: KeyObject): string => {
+      call.claims = verifyToken(credential, secret, call.startMs);
+      return signedHash(kid, call.claims.tenant);
+    };
+    const secret = kid === PLAYGROUND_KEY ? playgroundSecret() : this.secrets.get(kid);
+    return secret ? verify(secret) : this.learnSecret(kid).then(verify);
+  }
+
+  cached(keyHash: string, nowMs: number): Caller | undefined {
     const caller = this.cache.get(keyHash);
-    if (!caller || caller.catalog === this.catalog) return caller;
-    return this.remember(keyHash, caller);
+    // Its expiry may have been put off since.
+    if (!caller || hasExpired(caller.key, nowMs)) return undefined;
+    return caller.catalog === this.catalog ? caller : this.remember(keyHash, caller);
   }
 
   /** As published at this moment. */
   async current(keyHash: string): Promise<Caller> {
-    const found = await lookUpKey(this.redis, keyHash, this.catalog.version).catch(() => "away" as const);
-    if (found === "away" || found === "closed") throw unavailable(found);
+    const { document, kid, tenantId } = sourceOf(keyHash);
+    const found = await this.lookUp(document, tenantId);
     this.cache.delete(keyHash);
-    if (found === "unknown" || found.key.revoked) throw UNKNOWN_KEY;
-    if (found.tenant.suspended) {
-      throw new Refusal(
-        "tenant_suspended",
-        "This account is suspended. Contact support to have it restored.",
-      );
-    }
-    if (found.catalog && found.catalog.version !== this.catalog.version)
-      this.catalog = new Catalog(found.catalog);
-    const caller = this.remember(keyHash, found);
+    const key = kid ? this.signedKeyIn(found, kid, tenantId!) : (found.key as KeyDocument | null);
+    if (!key || key.revoked) throw UNKNOWN_KEY;
+    if (hasExpired(key, Date.now())) throw EXPIRED_KEY;
+    const { tenant, catalog } = found;
+    if (!tenant) throw unavailable("closed");
+    if (tenant.suspended) throw SUSPENDED;
+    if (catalog && catalog.version !== this.catalog.version) this.catalog = new Catalog(catalog);
+    const caller = this.remember(keyHash, { key, tenant });
     if (!caller) throw unavailable("stale");
     return caller;
+  }
+
+  private async lookUp(document: string | undefined, tenantId?: string): Promise<Found> {
+    const asking = lookUp<NonNullable<Found["key"]>>(this.redis, document, tenantId, this.catalog.version);
+    const found = await asking.catch(() => "away" as const);
+    if (found === "away" || found === "closed") throw unavailable(found);
+    return found;
+  }
+
+  private async learnSecret(kid: string): Promise<KeyObject> {
+    const sealed = ((await this.lookUp(signingKeyDocument(kid))).key as SigningKeyDocument | null)?.secret;
+    if (!sealed) throw UNKNOWN_SIGNING_KEY;
+    const secret = createSecretKey(openSigningSecret(kid, sealed), "utf8");
+    this.secrets.set(kid, secret);
+    return secret;
+  }
+
+  private signedKeyIn({ key, tenant }: Found, kid: string, tenantId: string): KeyDocument {
+    if (kid !== PLAYGROUND_KEY && !(key as SigningKeyDocument | null)?.secret) {
+      this.secrets.delete(kid);
+      throw UNKNOWN_SIGNING_KEY;
+    }
+    if (!tenant)
+      throw new Refusal("unknown_tenant", `This token names the tenant ${tenantId}, which does not exist.`);
+    return keyOfTokens(kid, tenantId, key?.version ?? 0);
   }
 
   private remember(keyHash: string, { key, tenant }: Pick<Caller, "key" | "tenant">): Caller | undefined {

@@ -6,6 +6,7 @@ import type { Health } from "./health";
 import { notServed, type Offer } from "./offer";
 import { Quote, type Knowledge } from "./quote";
 import { neverFits } from "./refusals";
+import { kindOutOfScope, modelOutOfScope } from "./scopes";
 
 const NO_HOSTED_TOOLS = new Refusal(
   "hosted_tool_not_allowed",
@@ -15,7 +16,10 @@ const NO_HOSTED_TOOLS = new Refusal(
 /** The offers that the call may go to: of its own protocol or a translation away, and where its objects are. */
 export function offersFor(call: Call, caller: Caller, order: Order): Offer[] | Refusal {
   const { request, providers, translations, retries } = order;
-  const all = caller.offersOf(request.model, call.startMs);
+  const all =
+    kindOutOfScope(call.claims ?? caller.key, order.kinds) ??
+    modelOutOfScope(call.claims, request.model) ??
+    caller.offersOf(request.model, call.startMs);
   if (all instanceof Refusal) return all;
   const offers = all.filter(
     (offer) =>

@@ -16,7 +16,7 @@ import type { SettledCall } from "@/lib/usage/settled-call";
 import type { Entrance } from "./admit";
 import { headersFor, sendJson, sendRefusal } from "./answers";
 import { Call, type Order } from "./call";
-import { Callers, keyHashOf } from "./callers";
+import { Callers } from "./callers";
 import type { Exit } from "./dispatch";
 import { Health } from "./health";
 import { inTurn, PACED_BODY_BYTES, readBody, releaseBody } from "./intake";
@@ -26,6 +26,7 @@ import { Ownership } from "./objects/ownership";
 import { serveObjectRoute } from "./objects/visit";
 import { RefusalCounter } from "./refusal-counter";
 import { unavailable } from "./refusals";
+import { kindsOf } from "./scopes";
 import { serveOrder } from "./serve-order";
 import { Teacher } from "./teacher";
 import { Translations } from "./translations";
@@ -80,22 +81,24 @@ export class Gateway implements Entrance, Exit {
   }
 
   private async serveCall(call: Call, endpoint: Endpoint): Promise<void> {
-    const keyHash = keyHashOf(call.client);
-    call.caller = this.callers.cached(keyHash) ?? (await this.callers.current(keyHash));
+    const identified = this.callers.identify(call);
+    const keyHash = typeof identified === "string" ? identified : await identified;
+    call.caller = this.callers.cached(keyHash, call.startMs) ?? (await this.callers.current(keyHash));
 
     const body = await readBody(call);
     const translatable = TRANSLATED_ENDPOINTS.has(endpoint.name);
     const read = (): CallRequest => endpoint.read(translatable ? withoutSignatures(body) : body, call.client);
     const request = body.length < PACED_BODY_BYTES ? read() : await inTurn(call, read);
-    const labels = labelsOf(call.client, request.endUser);
-    const order: Order = { endpoint: endpoint.name, request, labels, lane: laneOf(call.client) };
+    const labels = labelsOf(call, request.endUser);
+    const kinds = kindsOf(endpoint.name, request);
+    const order: Order = { endpoint: endpoint.name, kinds, request, labels, lane: laneOf(call.client) };
     if (request.objects.length > 0) order.providers = await this.ownership.forCall(call, request);
     else if (translatable) order.translations = new Translations(endpoint.name, body, call.client);
     await serveOrder(this, call, order);
   }
 
   private async serveModels(call: Call): Promise<void> {
-    const caller = await this.callers.current(keyHashOf(call.client));
+    const caller = await this.callers.current(await this.callers.identify(call));
     const models = modelsOf(call, caller);
     sendJson(call, headersFor(call), 200, describeModels(call.client.path, models, call.protocol.dialect));
   }

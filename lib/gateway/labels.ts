@@ -2,13 +2,14 @@ import { LANES, type Lane } from "@/lib/core/calls";
 import { Refusal } from "@/lib/core/refusals";
 import { cleanText } from "@/lib/core/text";
 import type { Incoming } from "@/lib/protocols/types";
+import type { Call } from "./call";
 
 const END_USER = "x-sluice-end-user";
 const TAGS = "x-sluice-tags";
 const LANE = "x-sluice-lane";
 const MOST_TAGS = 8;
 const LONGEST_TAG = 64;
-const LONGEST_END_USER = 128;
+export const LONGEST_END_USER = 128;
 
 /** What a client says of its call, for later breakdowns. */
 export interface Labels {
@@ -28,9 +29,9 @@ function readTags(header: string): string[] {
   return tags.map((tag) => cleanText(tag, LONGEST_TAG));
 }
 
-/** The header wins over the end user that the body names, in the protocols that have a field for it. */
-export function labelsOf(incoming: Incoming, endUserInBody: string | null): Labels {
-  const [endUser, tags] = [incoming.header(END_USER), incoming.header(TAGS)];
+/** A token's end user wins over the header's, and that over the one that some protocols name in the body. */
+export function labelsOf({ client, claims }: Call, endUserInBody: string | null): Labels {
+  const [endUser, tags] = [claims?.endUser ?? client.header(END_USER), client.header(TAGS)];
   if (endUser && endUser.length > LONGEST_END_USER)
     throw invalid(END_USER, `may have at most ${LONGEST_END_USER} characters`);
   return {

@@ -2,21 +2,27 @@ import { unescape } from "node:querystring";
 import type { PublishedModel } from "@/lib/contracts/documents";
 import { Refusal } from "@/lib/core/refusals";
 import { TRANSLATED_ENDPOINTS } from "@/lib/protocols/translation/translate";
-import type { Dialect } from "@/lib/protocols/types";
+import type { Dialect, ProtocolSpec } from "@/lib/protocols/types";
 import type { Call } from "./call";
 import type { Caller } from "./caller";
+import { modelOutOfScope } from "./scopes";
 
 export const MODELS_PATH = /^\/v1(?:beta)?\/models(?:\/(.+))?$/;
 
-/** Those that a call in this protocol would not be refused for. */
-export function modelsOf({ protocol, startMs }: Call, caller: Caller): PublishedModel[] {
-  const translates = protocol.endpoints.some(({ name }) => TRANSLATED_ENDPOINTS.has(name));
-  return [...caller.catalog.models.values()].filter(({ id }) => {
-    const offers = translates
-      ? caller.offersOf(id, startMs)
-      : caller.nativeOffersOf(id, protocol.name, startMs);
-    return !(offers instanceof Refusal);
-  });
+/** Whether a call in this protocol would find a route. */
+export function canCall(caller: Caller, modelId: string, protocol: ProtocolSpec, timeMs: number): boolean {
+  const offers = protocol.endpoints.some(({ name }) => TRANSLATED_ENDPOINTS.has(name))
+    ? caller.offersOf(modelId, timeMs)
+    : caller.nativeOffersOf(modelId, protocol.name, timeMs);
+  return !(offers instanceof Refusal);
+}
+
+/** Those that the call's key or token would not be refused for. */
+export function modelsOf({ protocol, startMs, claims }: Call, caller: Caller): PublishedModel[] {
+  if ((claims ?? caller.key).endpoints?.every((kind) => kind === "objects")) return [];
+  return [...caller.catalog.models.values()].filter(
+    ({ id }) => !modelOutOfScope(claims, id) && canCall(caller, id, protocol, startMs),
+  );
 }
 
 /** The list of a caller's models, or the one that the path names. */

@@ -5,6 +5,7 @@ import { Refusal } from "@/lib/core/refusals";
 import { nextChangeMs, versionAt } from "@/lib/pricing/schedule";
 import type { Tariff } from "@/lib/pricing/tariff";
 import type { Caller } from "./caller";
+import { modelOutOfScope } from "./scopes";
 import { sharesOf, type Share } from "./share";
 
 /** One route of a model as it is served to one tenant: what it costs us, what it is charged, and its capacity. */
@@ -75,6 +76,8 @@ export function offersOf(caller: Caller, modelId: string, timeMs: number): Offer
   if (plan.models && !plan.models.includes(modelId)) {
     return refusal("model_not_in_plan", modelId, `is not in your plan. ${SEE_LIST}`);
   }
+  const outOfScope = modelOutOfScope(caller.key, modelId);
+  if (outOfScope) return outOfScope;
   const routes = routesFor(caller, model);
   if (routes.length === 0) {
     return refusal(

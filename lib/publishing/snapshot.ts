@@ -4,6 +4,7 @@ import { publishedProvider } from "@/lib/catalog/providers";
 import {
   CATALOG_DOCUMENT,
   keyDocument,
+  signingKeyDocument,
   tenantDocument,
   type CatalogDocument,
 } from "@/lib/contracts/documents";
@@ -11,8 +12,9 @@ import type { Balance } from "@/lib/ledger/entries";
 import type { Publication } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { publishedExceptions } from "@/lib/tenants/exceptions";
-import { publishedKey } from "@/lib/tenants/keys";
+import { publishedKeys } from "@/lib/tenants/keys";
 import { publishedOwnProvider } from "@/lib/tenants/own-providers";
+import { publishedSigningKeys } from "@/lib/tenants/signing-keys";
 import { publishedTenant } from "@/lib/tenants/tenants";
 
 export interface Snapshot {
@@ -36,6 +38,7 @@ export async function readSnapshot(tx: Transaction, publications: Publication[])
     names.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));
   const tenantIds = idsAfter(tenantDocument(""));
   const keyHashes = idsAfter(keyDocument(""));
+  const signingKeyIds = idsAfter(signingKeyDocument(""));
 
   const contents = new Map<string, object>();
   const balances: Balance[] = [];
@@ -54,11 +57,11 @@ export async function readSnapshot(tx: Transaction, publications: Publication[])
       if (row.account) balances.push(row.account);
     }
   }
-  if (keyHashes.length > 0) {
-    for (const row of await tx.key.findMany({ where: { hash: { in: keyHashes } } })) {
-      contents.set(keyDocument(row.hash), publishedKey(row));
-    }
-  }
+  const keys = [
+    ...(keyHashes.length > 0 ? await publishedKeys(tx, keyHashes) : []),
+    ...(signingKeyIds.length > 0 ? await publishedSigningKeys(tx, signingKeyIds) : []),
+  ];
+  for (const [name, key] of keys) contents.set(name, key);
   const documents = publications
     .filter(({ name }) => contents.has(name))
     .map(({ name, version }) => ({ name, document: { ...contents.get(name), version: Number(version) } }));

@@ -12,8 +12,8 @@ import { createKey } from "@/lib/tenants/keys";
 import { putTenant } from "@/lib/tenants/tenants";
 import { commitAndPublish, recordChange } from "./commit";
 
-const SIMULATOR = "simulator";
-const STARTER = "starter";
+export const SIMULATOR = "simulator";
+export const STARTER = "starter";
 const PRICES = { input: "2", cacheRead: "0.5", cacheWrite: "2.5", cacheWriteLong: "4", output: "8" };
 const LIMITS = { rpm: 120, inputTpm: 200_000, outputTpm: 100_000, concurrency: 20 };
 

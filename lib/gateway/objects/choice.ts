@@ -4,6 +4,7 @@ import type { Bill } from "@/lib/protocols/objects/types";
 import type { Call } from "../call";
 import type { Caller } from "../caller";
 import type { Offer } from "../offer";
+import { modelOutOfScope } from "../scopes";
 
 export const MODEL_HEADER = "x-sluice-model";
 
@@ -25,9 +26,10 @@ function offersOfModel(caller: Caller, model: string, protocol: Protocol, timeMs
  * Every way in which the tenant's plan reaches a provider of the protocol, the preferred first. Older
  * models come before newer ones, so that adding a model does not move where new objects go.
  */
-export function usableOffers(caller: Caller, { protocol, startMs, client }: Call): Offer[] {
+export function usableOffers(caller: Caller, { protocol, startMs, client, claims }: Call): Offer[] {
   const chosen = client.header(MODEL_HEADER);
   return [...caller.catalog.models.keys()]
+    .filter((model) => !modelOutOfScope(claims, model))
     .map((model) => offersOfModel(caller, model, protocol.name, startMs))
     .filter((offers): offers is [Offer, ...Offer[]] => offers.length > 0)
     .sort(

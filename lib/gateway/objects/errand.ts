@@ -6,9 +6,10 @@ import { readQuery, type Match } from "@/lib/protocols/objects/match";
 import type { Bill, Reading } from "@/lib/protocols/objects/types";
 import type { CallRequest, Dispatch, Metering, Prompt } from "@/lib/protocols/types";
 import type { Call } from "../call";
-import { keyHashOf, type Callers } from "../callers";
+import type { Callers } from "../callers";
 import { readBody } from "../intake";
 import { bodyTooLarge } from "../refusals";
+import { kindOutOfScope } from "../scopes";
 import type { Client } from "../transport";
 import { NO_SUCH_UPLOAD, openTicket, TICKET_PARAMETER, type Ticket } from "./tickets";
 
@@ -64,10 +65,11 @@ export class Upload {
 }
 
 async function authenticate(call: Call, callers: Callers, ticket: Ticket | undefined): Promise<void> {
-  const { client } = call;
-  const keyHash = keyHashOf(client, ticket?.keyHash);
+  const keyHash = await callers.identify(call, ticket?.keyHash);
   const caller = (call.caller = await callers.current(keyHash));
   if (ticket && caller.keyHash !== ticket.keyHash) throw NO_SUCH_UPLOAD;
+  const outOfScope = kindOutOfScope(call.claims ?? caller.key, ["objects"]);
+  if (outOfScope) throw outOfScope;
 }
 
 export async function readErrand(call: Call, callers: Callers, match: Match): Promise<Errand> {

@@ -91,9 +91,10 @@ class Visit {
     const { call, errand } = this;
     const order: Order = {
       endpoint: errand.collection,
+      kinds: ["objects"],
       request: requestOf(errand, call.client, offer.model.id, bill),
       lane: "interactive",
-      labels: labelsOf(call.client, null),
+      labels: labelsOf(call, null),
       providers: [offer.provider.id],
     };
     return { order, admitted: await new Admitter(this.host, call, call.caller!, order).admit() };

@@ -162,8 +162,12 @@ CREATE TABLE "keys" (
     "name" TEXT NOT NULL,
     "hash" TEXT NOT NULL,
     "hint" TEXT NOT NULL,
+    "models" JSONB,
+    "endpoints" JSONB,
     "limits" JSONB NOT NULL DEFAULT '{}',
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "expires_at" TIMESTAMPTZ(3),
+    "last_used_at" TIMESTAMPTZ(3),
     "revoked_at" TIMESTAMPTZ(3),
 
     CONSTRAINT "keys_pkey" PRIMARY KEY ("id")

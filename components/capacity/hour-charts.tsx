@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import { ChartCard } from "@/components/charts/chart-card";
-import { counted } from "@/components/charts/series";
-import type { Series } from "@/components/charts/time-chart";
+import { counted, type Series } from "@/components/charts/series";
 import { formatCompact, formatCount } from "@/components/format/numbers";
 import { Section } from "@/components/ui/card";
 import type { ProviderCapacity } from "@/lib/contracts/capacity";

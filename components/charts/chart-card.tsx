@@ -1,41 +1,84 @@
-import type { ReactNode } from "react";
-import { Card } from "@/components/ui/card";
-import { Skeleton } from "@/components/ui/states";
-import { type ChartSpec, Swatch, TimeChart } from "./time-chart";
+"use client";
 
-export interface ChartCardProps<Point> extends ChartSpec<Point> {
+import dynamic from "next/dynamic";
+import { type ReactNode, useEffect, useState } from "react";
+import { Card } from "@/components/ui/card";
+import { cn } from "@/components/ui/cn";
+import { Skeleton } from "@/components/ui/states";
+import { type ChartActions, type ChartSpec, idOf, type Step, Swatch, type Timeline } from "./series";
+import type { TimeChart as Chart } from "./time-chart";
+
+export interface ChartCardProps<Point> extends ChartSpec<Point>, ChartActions<Point> {
   title: string;
   /** Undefined while loading. */
-  data?: { points: Point[]; stepMs: number; headline: string; aside: string };
+  data?: Timeline<Point> & { headline: string; aside: ReactNode };
   emptyText: string;
+  tall?: boolean;
+  className?: string;
+  /** At the top right. */
+  action?: ReactNode;
 }
 
-export function ChartCard<Point extends { start: string }>(props: ChartCardProps<Point>): ReactNode {
-  const { title, data, emptyText, ...spec } = props;
-  const drawn = spec.series.filter(({ value }) => data?.points.some((point) => value(point)));
+function Blank({ children }: { children?: ReactNode }): ReactNode {
   return (
-    <Card aria-label={title} className="p-4">
-      <h3 className="font-medium text-muted">{title}</h3>
+    <p className="grid h-full place-items-center rounded-md bg-wash px-4 text-center text-faint">
+      {children}
+    </p>
+  );
+}
+
+const TimeChart = dynamic(async () => (await import("./time-chart")).TimeChart<Step>, {
+  ssr: false,
+  loading: () => <Blank />,
+}) as typeof Chart;
+
+export function ChartCard<Point extends Step>(props: ChartCardProps<Point>): ReactNode {
+  const { title, data, emptyText, tall, className, action, ...spec } = props;
+  const [hidden, setHidden] = useState<string[]>([]);
+  // Fetches Recharts beside the data, and not after it.
+  useEffect(() => void import("./time-chart"), []);
+  const present = spec.series.filter(({ value }) => data?.points.some((point, index) => value(point, index)));
+  const shown = present.filter((series) => !hidden.includes(idOf(series)));
+  const toggle = (id: string): void =>
+    setHidden(hidden.includes(id) ? hidden.filter((other) => other !== id) : [...hidden, id]);
+  return (
+    <Card aria-label={title} className={cn("p-4 pb-3", className)}>
+      <div className="flex h-5 items-center justify-between gap-4">
+        <h3 className="truncate font-medium text-muted">{title}</h3>
+        {action}
+      </div>
       <p className="flex h-8 items-baseline gap-2 whitespace-nowrap">
-        <span className="text-xl leading-8 font-semibold tracking-tight">
+        <span className="text-xl leading-8 font-semibold tracking-tight tabular-nums">
           {data?.headline ?? <Skeleton className="h-5" />}
         </span>{" "}
         <span className="truncate text-faint">{data?.aside}</span>
       </p>
-      <div className="mt-2 h-40">
-        {data && drawn.length > 0 ? (
-          <TimeChart {...spec} label={title} series={drawn} points={data.points} stepMs={data.stepMs} />
+      <div className={cn("mt-2", tall ? "h-48 sm:h-60" : "h-36")}>
+        {data && shown.length > 0 ? (
+          <TimeChart {...spec} {...data} label={title} series={shown} />
         ) : (
-          <p className="grid h-full place-items-center rounded-md bg-wash text-faint">{data && emptyText}</p>
+          <Blank>{data && (present.length > 0 ? "Every series is hidden" : emptyText)}</Blank>
         )}
       </div>
-      <ul className="mt-2 flex min-h-4 flex-wrap gap-x-3.5 gap-y-1 text-xs text-muted">
-        {drawn.map(({ label, colour }) => (
-          <li key={label} className="flex items-center gap-1.5">
-            <Swatch colour={colour} /> {label}
-          </li>
+      <div
+        role="group"
+        aria-label="Series"
+        className="-mx-1.5 mt-1 flex h-6 overflow-x-auto text-xs [scrollbar-width:none]"
+      >
+        {present.map((series) => (
+          <button
+            key={idOf(series)}
+            type="button"
+            title={series.label}
+            aria-pressed={shown.includes(series)}
+            onClick={() => toggle(idOf(series))}
+            className="flex min-w-12 items-center gap-1.5 rounded px-1.5 text-muted -outline-offset-2 hover:bg-hover aria-[pressed=false]:text-faint aria-[pressed=false]:line-through aria-[pressed=false]:*:first:opacity-30"
+          >
+            <Swatch colour={series.colour} line={spec.shape === "lines" || series.overlay} />
+            <span className="truncate">{series.label}</span>
+          </button>
         ))}
-      </ul>
+      </div>
     </Card>
   );
 }

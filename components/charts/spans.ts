@@ -36,7 +36,7 @@ const RULES = {
     from: (now) => now.startOf("month").minus({ months: 1 }),
     to: (now) => now.startOf("month"),
   },
-  all: { label: "Any time", from: () => DateTime.fromMillis(0) },
+  all: { label: "Any time", from: () => DateTime.utc(2000) },
 } satisfies Record<string, PresetRule>;
 
 export type Preset = keyof typeof RULES;
@@ -70,4 +70,9 @@ export function formatSpan({ from, to }: { from: string; to?: string }, tz: stri
   const oneDay = start.hasSame(last, "day");
   if (isMidnight(start) && isMidnight(end)) return oneDay ? day(start) : `${day(start)} – ${day(last)}`;
   return `${minute(start)} – ${oneDay ? end.toFormat("HH:mm") : minute(end)}`;
+}
+
+/** The span of the same length that ends where this one starts. */
+export function spanBefore({ from, to }: Span): Span {
+  return { from: new Date(2 * Date.parse(from) - Date.parse(to)).toISOString(), to: from };
 }

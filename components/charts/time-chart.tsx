@@ -1,67 +1,30 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useMemo } from "react";
 import {
   Bar,
+  type BarShapeProps,
   CartesianGrid,
   ComposedChart,
   type DotItemDotProps,
   Line,
+  Rectangle,
+  ReferenceArea,
   Tooltip,
+  useActiveTooltipLabel,
   XAxis,
   YAxis,
 } from "recharts";
+import { cn } from "@/components/ui/cn";
+import { Readout } from "./readout";
+import { type ChartActions, type ChartSpec, paint, type Series, type Step, type Timeline } from "./series";
 import { stepLabel, timeTicks } from "./time-axis";
+import { useGestures } from "./use-gestures";
 
-type Colour = "blue" | "sky" | "teal" | "violet" | "amber" | "red" | "grey";
-
-export interface Series<Point> {
-  label: string;
-  colour: Colour;
-  /** For a line that may lie exactly on an earlier one. */
-  dashed?: boolean;
-  /** Only for drawing. Null leaves a gap. */
-  value: (point: Point) => number | null;
-  /** The exact figure, for the tooltip. */
-  text: (point: Point) => string;
-}
-
-export interface ChartSpec<Point> {
-  shape: "stacked" | "lines";
-  series: Series<Point>[];
-  formatTick: (value: number) => string;
-  /** The values are counts, so the axis has no fractions. */
-  whole?: boolean;
-}
+export type TimeChartProps<Point> = ChartSpec<Point> &
+  Timeline<Point> &
+  ChartActions<Point> & { label: string };
 
 const AXIS = { axisLine: false, tickLine: false, tick: { fill: "var(--color-faint)", fontSize: 11 } };
-const paint = (colour: Colour): string => `var(--series-${colour})`;
-
-export function Swatch({ colour }: { colour: Colour }): ReactNode {
-  return <span className="size-2 shrink-0 rounded-xs" style={{ background: paint(colour) }} />;
-}
-
-function Readout<Point extends { start: string }>(props: {
-  point?: Point;
-  series: Series<Point>[];
-  stepMs: number;
-}): ReactNode {
-  const { point, series, stepMs } = props;
-  if (!point) return null;
-  return (
-    <div
-      role="status"
-      className="flex min-w-44 flex-col gap-1 rounded-lg border bg-raised px-3 py-2 text-xs shadow-float"
-    >
-      <p className="font-medium">{stepLabel(point.start, stepMs)}</p>
-      {series.map(({ label, colour, text }) => (
-        <p key={label} className="flex items-center gap-1.5">
-          <Swatch colour={colour} />
-          <span className="mr-auto pr-4 text-muted">{label}</span>{" "}
-          <span className="tabular-nums">{text(point)}</span>
-        </p>
-      ))}
-    </div>
-  );
-}
+const MARGIN = { top: 8, right: 2, bottom: 0, left: 0 };
 
 /** A point between two gaps has no line to show it. */
 function loneDot({ cx, cy, index, points, stroke }: DotItemDotProps): ReactNode {
@@ -69,65 +32,113 @@ function loneDot({ cx, cy, index, points, stroke }: DotItemDotProps): ReactNode 
   return alone && typeof cy === "number" && <circle key={index} cx={cx} cy={cy} r={2.5} fill={stroke} />;
 }
 
-export function TimeChart<Point extends { start: string }>(
-  props: ChartSpec<Point> & { label: string; points: Point[]; stepMs: number },
+function bar({ x, y, width, height, fill, payload }: BarShapeProps): ReactNode {
+  return <Rectangle {...{ x, y, width, height, fill }} fillOpacity={payload.running ? 0.55 : 1} />;
+}
+
+function drawSeries<Point>(
+  series: Series<Point>,
+  column: number,
+  shape: ChartSpec<Point>["shape"],
 ): ReactNode {
-  const { label, shape, series, formatTick, whole, points, stepMs } = props;
-  const starts = points.map(({ start }) => start);
+  const shared = { name: series.label, dataKey: `values.${column}`, isAnimationActive: false };
+  const colour = paint(series.colour);
+  return shape === "stacked" && !series.overlay ? (
+    <Bar key={column} {...shared} stackId="all" fill={colour} shape={bar} maxBarSize={40} />
+  ) : (
+    <Line
+      key={column}
+      {...shared}
+      stroke={colour}
+      strokeWidth={1.5}
+      strokeLinejoin="round"
+      strokeDasharray={series.dashed ? "4 3" : undefined}
+      dot={loneDot}
+      activeDot={{ r: 3, strokeWidth: 0 }}
+    />
+  );
+}
+
+function ActivePoint({
+  starts,
+  onChange,
+}: {
+  starts: string[];
+  onChange: (index: number | undefined) => void;
+}): null {
+  const index = starts.indexOf(String(useActiveTooltipLabel()));
+  useEffect(() => onChange(index < 0 ? undefined : index));
+  return null;
+}
+
+/** Load it lazily, as ChartCard does: Recharts is larger than the rest of a page. */
+export function TimeChart<Point extends Step>(props: TimeChartProps<Point>): ReactNode {
+  const { label, shape, series, notes, formatTick, whole, points, stepMs, timeZone, running, open } = props;
+  const { onActive, dragged, handlers } = useGestures(points, props);
+  const starts = useMemo(() => points.map(({ start }) => start), [points]);
+  const ticks = useMemo(() => timeTicks(starts, stepMs, timeZone), [starts, stepMs, timeZone]);
+  const rows = useMemo(
+    () =>
+      points.map((point, index) => ({
+        start: point.start,
+        running: running && index === points.length - 1,
+        values: series.map(({ value }) => value(point, index)),
+      })),
+    [points, series, running],
+  );
+  function readout(index: number): ReactNode {
+    const [point, row] = [points[index], rows[index]];
+    if (!point) return null;
+    const title = stepLabel(point, stepMs, timeZone) + (row?.running ? ", so far" : "");
+    return <Readout {...{ title, shape, series, notes, point, index }} hint={open?.hint(point)} />;
+  }
   return (
-    <ComposedChart
-      responsive
-      aria-label={`${label} over time`}
-      data={points}
-      barCategoryGap="14%"
-      margin={{ top: 8, right: 2, bottom: 0, left: 0 }}
-      className="size-full [&_g]:outline-none [&_svg:not(:focus-visible)]:outline-none"
-    >
-      <CartesianGrid vertical={false} stroke="var(--color-line)" />
-      <XAxis
-        {...AXIS}
-        {...timeTicks(starts, stepMs)}
-        dataKey="start"
-        scale="band"
-        height={22}
-        minTickGap={24}
-        interval="equidistantPreserveStart"
-      />
-      <YAxis
-        {...AXIS}
-        width="auto"
-        tickCount={5}
-        niceTicks="snap125"
-        allowDecimals={!whole}
-        tickFormatter={formatTick}
-      />
-      <Tooltip
-        isAnimationActive={false}
-        filterNull={false}
-        cursor={{ stroke: "var(--color-edge)" }}
-        content={({ active, label: start }) =>
-          active && (
-            <Readout point={points.find((point) => point.start === start)} series={series} stepMs={stepMs} />
-          )
-        }
-      />
-      {series.map(({ label: name, colour, dashed, value }) => {
-        const shared = { name, dataKey: value, isAnimationActive: false };
-        return shape === "stacked" ? (
-          <Bar key={name} {...shared} stackId="all" fill={paint(colour)} />
-        ) : (
-          <Line
-            key={name}
-            {...shared}
-            type="monotone"
-            stroke={paint(colour)}
-            strokeWidth={1.75}
-            strokeDasharray={dashed ? "4 3" : undefined}
-            dot={loneDot}
-            activeDot={{ r: 3, strokeWidth: 0 }}
+    <div {...handlers} className={cn("size-full select-none", open && "[&_svg]:cursor-pointer")}>
+      <ComposedChart
+        responsive
+        aria-label={`${label} over time`}
+        data={rows}
+        stackOffset="sign"
+        barCategoryGap="12%"
+        margin={MARGIN}
+        className="size-full [&_g]:outline-none [&_svg]:rounded-sm [&_svg:not(:focus-visible)]:outline-none"
+      >
+        <CartesianGrid vertical={false} stroke="var(--color-line)" />
+        <XAxis
+          {...AXIS}
+          {...ticks}
+          dataKey="start"
+          scale="band"
+          height={22}
+          minTickGap={16}
+          interval="equidistantPreserveStart"
+        />
+        <YAxis
+          {...AXIS}
+          width="auto"
+          tickCount={5}
+          niceTicks="snap125"
+          allowDecimals={!whole}
+          tickFormatter={formatTick}
+        />
+        <Tooltip
+          isAnimationActive={false}
+          filterNull={false}
+          wrapperStyle={{ zIndex: 10 }}
+          cursor={{ stroke: "var(--color-faint)", strokeDasharray: "2 3" }}
+          content={({ active, label: start }) => active && readout(starts.indexOf(String(start)))}
+        />
+        {series.map((each, column) => drawSeries(each, column, shape))}
+        {dragged && (
+          <ReferenceArea
+            x1={starts[dragged[0]]}
+            x2={starts[dragged[1]]}
+            fill="var(--color-accent)"
+            fillOpacity={0.14}
           />
-        );
-      })}
-    </ComposedChart>
+        )}
+        <ActivePoint starts={starts} onChange={onActive} />
+      </ComposedChart>
+    </div>
   );
 }

@@ -46,7 +46,8 @@ export function useRange(fallback: Preset = "24h"): Range {
   const browserZone = useBrowserZone();
   const tz = address.tz ?? browserZone;
   const custom = address.from && { from: address.from.toISOString(), to: address.to?.toISOString() };
-  const preset = address.range ?? fallback;
+  // Only a page that starts at "all" offers it.
+  const preset = address.range && address.range !== "all" ? address.range : fallback;
   const search = { ...(custom ?? { range: preset }), ...(address.tz && { tz }) };
   return {
     preset: custom ? undefined : preset,

@@ -3,7 +3,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { ChartCard } from "@/components/charts/chart-card";
-import type { Series } from "@/components/charts/time-chart";
+import type { Series } from "@/components/charts/series";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
 import { useUrlState } from "@/components/data/use-url-state";

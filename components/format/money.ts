@@ -9,6 +9,12 @@ function dollarsWith(minimumFractionDigits: number, maximumFractionDigits: numbe
 const WHOLE = dollarsWith(0, 0);
 const ALIGNED = dollarsWith(9, 9);
 const CENTS = dollarsWith(2, 2);
+const SHORT = new Intl.NumberFormat("en-US", {
+  style: "currency",
+  currency: "USD",
+  notation: "compact",
+  maximumSignificantDigits: 3,
+});
 const THREE_DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
 
 /** Every digit: "$25.00", "$24.999958". */
@@ -26,4 +32,16 @@ export function formatMoneyAligned(amount: string): string {
 export function formatMoneyBrief(amount: string): string {
   const belowOne = /^-?0/.test(amount);
   return belowOne ? formatMoney(THREE_DIGITS.format(amount as Decimal)) : CENTS.format(amount as Decimal);
+}
+
+/** For an axis: "$1.5K", "$20", "$0.50", "$0.00004". */
+export function formatMoneyShort(amount: string): string {
+  return SHORT.format(amount as Decimal).replace(/\.\d$/, "$&0");
+}
+
+const STYLES = { exact: formatMoney, brief: formatMoneyBrief, short: formatMoneyShort };
+
+/** Every amount that a tenant sees in its usage: charges and savings, as opposed to our cost and margin. */
+export function formatAmount(amount: string, style: keyof typeof STYLES = "exact"): string {
+  return STYLES[style](amount);
 }

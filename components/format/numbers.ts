@@ -3,6 +3,7 @@ import { MINUTE_MS, SECOND_MS } from "@/lib/core/time";
 const WHOLE = new Intl.NumberFormat("en-US");
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 const PERCENT = new Intl.NumberFormat("en-US", { style: "percent" });
+const FINE_PERCENT = new Intl.NumberFormat("en-US", { style: "percent", maximumFractionDigits: 1 });
 
 export const NONE = "–";
 
@@ -16,6 +17,11 @@ export function formatCompact(count: number): string {
 
 export function formatPercent(fraction: number): string {
   return PERCENT.format(fraction);
+}
+
+/** "12.5%", and "<0.1%" for what would round to nothing. */
+export function formatShare(fraction: number): string {
+  return fraction > 0 && fraction < 0.001 ? "<0.1%" : FINE_PERCENT.format(fraction);
 }
 
 export function formatDuration(ms: number | null): string {

@@ -1,4 +1,14 @@
-import { Box, Building2, Gauge, KeyRound, Layers, Server, type LucideIcon } from "lucide-react";
+import {
+  Box,
+  Building2,
+  ChartColumn,
+  House,
+  Gauge,
+  KeyRound,
+  Layers,
+  Server,
+  type LucideIcon,
+} from "lucide-react";
 import type { Permission } from "@/lib/contracts/permissions";
 
 export interface DashboardPage {
@@ -28,6 +38,8 @@ const single = (only: DashboardPage, icon?: LucideIcon): Section => ({
 
 /** The operator's sidebar. */
 export const CONSOLE: Section[] = [
+  single(page("/overview", "Overview", "usage:read"), House),
+  single(page("/usage", "Usage", "usage:read"), ChartColumn),
   single(page("/tenants", "Tenants", "tenants:read"), Building2),
   single(page("/plans", "Plans", "catalog:read"), Layers),
   single(page("/models", "Models", "catalog:read"), Box),
@@ -38,6 +50,7 @@ export const CONSOLE: Section[] = [
 /** The operator's tabs, below /tenants/ID. */
 export const TENANT: Section[] = [
   single(page("", "Overview", "usage:read")),
+  single(page("/usage", "Usage", "usage:read")),
   single(page("/calls", "Calls", "calls:read")),
   single(page("/quotas", "Quotas", "limits:read")),
   single(page("/rates", "Rates", "rates:read")),
@@ -54,6 +67,8 @@ export const TENANT: Section[] = [
 
 /** A tenant's sidebar, below /portal/ID. */
 export const PORTAL: Section[] = [
+  single(page("", "Overview", "signed-in"), House),
+  single(page("/usage", "Usage", "usage:read"), ChartColumn),
   {
     label: "Keys",
     icon: KeyRound,

@@ -1,4 +1,5 @@
-import type { ReactNode } from "react";
+import Link from "next/link";
+import type { ComponentProps, ReactNode } from "react";
 import { formatMoney, formatMoneyAligned } from "@/components/format/money";
 import { formatLimits } from "@/components/format/words";
 import type { Limits } from "@/lib/core/limits";
@@ -12,6 +13,15 @@ export function Mono({ children }: { children: string }): ReactNode {
     <span title={children} className="font-mono text-xs font-normal text-muted">
       {children}
     </span>
+  );
+}
+
+export function TextLink(props: ComponentProps<typeof Link>): ReactNode {
+  return (
+    <Link
+      {...props}
+      className="rounded-sm font-medium whitespace-nowrap text-accent underline-offset-2 in-[p]:underline hover:underline"
+    />
   );
 }
 

@@ -1,17 +1,6 @@
 import type { ReactNode } from "react";
-import { BalanceStrip } from "@/components/billing/balance-strip";
-import { CallsTable } from "@/components/calls/calls-table";
-import { Section } from "@/components/ui/card";
-import { UsageSection } from "@/components/usage/usage-section";
+import { TenantOverview } from "@/components/overview/tenant-overview";
 
 export default function Overview(): ReactNode {
-  return (
-    <>
-      <BalanceStrip />
-      <UsageSection />
-      <Section title="Recent calls">
-        <CallsTable limit={5} />
-      </Section>
-    </>
-  );
+  return <TenantOverview />;
 }

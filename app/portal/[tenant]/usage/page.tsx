@@ -1,0 +1,15 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { PageHeader } from "@/components/shell/page-header";
+import { UsageExplorer } from "@/components/usage/usage-explorer";
+
+export const metadata: Metadata = { title: "Usage" };
+
+export default function Usage(): ReactNode {
+  return (
+    <>
+      <PageHeader title="Usage" description="What you spent and used, and how fast calls were answered." />
+      <UsageExplorer />
+    </>
+  );
+}

@@ -1,0 +1,97 @@
+import type { ReactNode } from "react";
+import { paint, Swatch } from "@/components/charts/series";
+import { formatShare, NONE } from "@/components/format/numbers";
+import { type Column, DataTable, NoRows, RowButton } from "@/components/ui/data-table";
+import { Faint } from "@/components/ui/text";
+import type { UsageSplit } from "@/lib/contracts/usage";
+import { type Figure, FIGURES } from "./figures";
+import type { ColouredGroup } from "./group-colours";
+import { SPLIT_LABELS, useScope } from "./use-scope";
+
+type GroupColumn = Column<ColouredGroup>;
+
+interface SplitTableProps {
+  split: UsageSplit;
+  /** Undefined while loading. */
+  groups?: ColouredGroup[];
+  onChoose: (group: ColouredGroup & { value: string }) => void;
+}
+
+function figureColumn(
+  header: string,
+  figure: Figure,
+  width: GroupColumn["width"],
+  from?: GroupColumn["from"],
+): GroupColumn {
+  const cell = ({ totals }: ColouredGroup): ReactNode =>
+    figure.value(totals) ? (
+      <span title={figure.text(totals)}>{figure.brief(totals)}</span>
+    ) : (
+      <Faint>{NONE}</Faint>
+    );
+  return { header, kind: "number", width, from, cell };
+}
+
+function shareColumn(groups: ColouredGroup[]): GroupColumn {
+  const whole = groups.reduce((sum, { totals }) => sum + Number(totals.charge), 0);
+  function cell({ totals, colour }: ColouredGroup): ReactNode {
+    const share = whole && Number(totals.charge) / whole;
+    return (
+      <span className="flex items-center gap-2">
+        <span className="h-1.5 flex-1 overflow-hidden rounded-full bg-hover">
+          <span
+            className="block h-full rounded-full"
+            style={{ width: `${share * 100}%`, background: paint(colour) }}
+          />
+        </span>
+        <span className="w-10 text-right text-xs text-muted tabular-nums">{formatShare(share)}</span>
+      </span>
+    );
+  }
+  return { header: "Share of charge", width: "w-40", from: "lg", cell };
+}
+
+/** The totals of each group of a split. */
+export function SplitTable({ split, groups, onChoose }: SplitTableProps): ReactNode {
+  const { inPortal, tenant } = useScope();
+  const choose = (group: ColouredGroup): void =>
+    void (group.value !== null && onChoose({ ...group, value: group.value }));
+  const name = (group: ColouredGroup): ReactNode => (
+    <span className="flex items-center gap-2" title={group.name}>
+      <Swatch colour={group.colour} />
+      {group.value === null ? (
+        <Faint>{group.name}</Faint>
+      ) : (
+        <RowButton onClick={() => choose(group)}>{group.name}</RowButton>
+      )}
+      {!tenant && split === "key" && <span className="truncate text-faint">{group.tenant}</span>}
+    </span>
+  );
+  const observed = groups?.some(({ totals }) => Number(totals.observedCharge));
+  const columns: GroupColumn[] = [
+    { header: SPLIT_LABELS[split], cell: name },
+    shareColumn(groups ?? []),
+    figureColumn("Calls", FIGURES.calls, "w-20"),
+    figureColumn("Errors", FIGURES.errors, "w-18", "md"),
+    ...(split === "tenant" ? [figureColumn("429s", FIGURES.all429s, "w-18", "md")] : []),
+    figureColumn("Tokens", FIGURES.tokens, "w-20", "sm"),
+    ...(inPortal
+      ? [figureColumn("Cache savings", FIGURES.cacheSavings, "w-28", "md")]
+      : [
+          figureColumn("Cost", FIGURES.cost, "w-26", "md"),
+          figureColumn("Margin", FIGURES.margin, "w-26", "lg"),
+        ]),
+    ...(observed ? [figureColumn("Would-be", FIGURES.observedCharge, "w-26", "lg")] : []),
+    figureColumn("Charge", FIGURES.charge, "w-28"),
+  ];
+  return (
+    <DataTable
+      label={`Usage by ${SPLIT_LABELS[split].toLowerCase()}`}
+      columns={columns}
+      query={{ data: groups && { items: groups } }}
+      rowKey={({ value }) => JSON.stringify(value)}
+      onOpen={choose}
+      empty={<NoRows>No calls in this range</NoRows>}
+    />
+  );
+}

@@ -46,7 +46,15 @@ function importsOf(folder, allowed) {
 const inLib = (rooms) => rooms.map((room) => `lib/${room}`);
 
 export default defineConfig(
-  globalIgnores([".next*/", ".sluice/", "dist/", "lib/stores/generated/", "test-results/", "next-env.d.ts"]),
+  globalIgnores([
+    ".next*/",
+    ".sluice/",
+    "dist/",
+    "public/",
+    "lib/stores/generated/",
+    "test-results/",
+    "next-env.d.ts",
+  ]),
   next,
   typescript.configs.recommended,
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] } },

@@ -1,7 +1,8 @@
 // Not TypeScript, for which Next would load its compiler into the serving process at every start.
 
 const SECURITY_HEADERS = {
-  "content-security-policy": "frame-ancestors 'none'; base-uri 'self'; object-src 'none'",
+  "cross-origin-opener-policy": "same-origin",
+  "permissions-policy": "camera=(), microphone=(), geolocation=()",
   // The setup link carries its token in the query.
   "referrer-policy": "same-origin",
   "x-content-type-options": "nosniff",
@@ -29,6 +30,16 @@ const config = {
   ],
   headers: async () => [
     { source: "/:path*", headers: Object.entries(SECURITY_HEADERS).map(([key, value]) => ({ key, value })) },
+    // Pages get their policy, with its nonce, from proxy.ts.
+    {
+      source: "/api/v1/:path*",
+      headers: [{ key: "content-security-policy", value: "default-src 'none'; frame-ancestors 'none'" }],
+    },
+    {
+      source: "/:path*",
+      has: [{ type: "header", key: "x-forwarded-proto", value: "https.*" }],
+      headers: [{ key: "strict-transport-security", value: "max-age=31536000" }],
+    },
   ],
   turbopack: { rules: { "*.lua": { type: "text" } } },
 };

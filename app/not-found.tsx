@@ -7,7 +7,7 @@ export default function NotFound(): ReactNode {
   return (
     <Doorway title="Page not found" description="Nothing lives at this address. The link may be mistyped.">
       <Button asChild>
-        <Link href="/tenants">Go to tenants</Link>
+        <Link href="/">Go to the start</Link>
       </Button>
     </Doorway>
   );

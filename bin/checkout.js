@@ -1,6 +1,6 @@
 // Brings a checkout up to date. This runs before anything is installed, so it imports only from Node.
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { bundle, ROOT, run, runTool } from "./commands.js";
@@ -38,9 +38,21 @@ const SERVER = {
 };
 
 /** @type {Step} */
+const API_REFERENCE = {
+  doing: "Copying the API reference's viewer",
+  sources: ["package-lock.json"],
+  output: "public/reference",
+  make: () =>
+    cpSync(
+      join(ROOT, "node_modules/@scalar/api-reference/dist/browser/standalone.js"),
+      join(ROOT, "public/reference/viewer.js"),
+    ),
+};
+
+/** @type {Step} */
 const DASHBOARD = {
   doing: "Building the dashboard",
-  sources: [...SHARED_SOURCES, "app", "components", "next.config.js", "postcss.config.mjs"],
+  sources: [...SHARED_SOURCES, "app", "components", "proxy.ts", "next.config.js", "postcss.config.mjs"],
   output: ".next",
   make: () => runTool("next", ["build"], { quiet: true, env: { NODE_ENV: "production" } }),
 };
@@ -135,7 +147,7 @@ function anotherIsBuilding() {
  */
 export async function prepareCheckout({ dashboard }) {
   if (!existsSync(join(ROOT, "package-lock.json"))) return;
-  const steps = [DATABASE_CLIENT, SERVER];
+  const steps = [DATABASE_CLIENT, SERVER, API_REFERENCE];
   if (dashboard && !process.env.SLUICE_SKIP_DASHBOARD_BUILD) steps.push(DASHBOARD);
   if (isInstalled() && !steps.some(isStale)) return;
 

@@ -54,3 +54,8 @@ export function formatLimits(limits: Limits & ProviderLimits): string {
     })
     .join(" · ");
 }
+
+/** A person by their address alone. */
+export function formatActor(actor: string): string {
+  return actor.replace(/^user:/, "");
+}

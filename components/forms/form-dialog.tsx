@@ -1,10 +1,13 @@
-import type { ReactNode } from "react";
+import { createContext, type ReactNode, useContext } from "react";
 import { type FieldValues, FormProvider, useForm } from "react-hook-form";
 import { toast } from "sonner";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogBody, DialogFooter, type DialogProps } from "@/components/ui/dialog";
 import { FormFault } from "./fields";
 import { type Submission, useSubmit } from "./use-submit";
+
+/** Inside it, a form shows its values to a role that may not change them. */
+export const ReadOnly = createContext(false);
 
 interface Action extends Omit<DialogProps, "guarded" | "children"> {
   submitLabel: string;
@@ -44,11 +47,21 @@ export function FormDialog<Values extends FieldValues, Result>(
   });
   // Closing in mid-save would lose the outcome, which may be a key's secret.
   const close = (): void => void (busy || onClose());
+  const readOnly = useContext(ReadOnly);
+  const title = readOnly ? dialog.title.replace(/^Edit /, "") : dialog.title;
   return (
-    <Dialog {...dialog} onClose={close} guarded={form.formState.isDirty}>
+    <Dialog {...dialog} title={title} onClose={close} guarded={form.formState.isDirty}>
       <FormProvider {...form}>
         <form noValidate onSubmit={onSubmit} className="flex min-h-0 flex-col">
-          <DialogBody>{children}</DialogBody>
+          <DialogBody>
+            {readOnly ? (
+              <fieldset disabled className="flex min-w-0 flex-col gap-5">
+                {children}
+              </fieldset>
+            ) : (
+              children
+            )}
+          </DialogBody>
           <div className="px-5 pb-4 empty:hidden">
             <FormFault />
           </div>
@@ -58,10 +71,12 @@ export function FormDialog<Values extends FieldValues, Result>(
                 Back
               </Button>
             )}
-            <Button onClick={close}>{dismissLabel}</Button>
-            <Button type="submit" variant={danger ? "danger" : "primary"} busy={busy}>
-              {submitLabel}
-            </Button>
+            <Button onClick={close}>{readOnly ? "Done" : dismissLabel}</Button>
+            {!readOnly && (
+              <Button type="submit" variant={danger ? "danger" : "primary"} busy={busy}>
+                {submitLabel}
+              </Button>
+            )}
           </DialogFooter>
         </form>
       </FormProvider>

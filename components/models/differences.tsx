@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { useForm, useWatch } from "react-hook-form";
+import { Permitted } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { useDifferences } from "@/components/data/queries";
 import { formatMoney } from "@/components/format/money";
@@ -138,9 +139,11 @@ export function DifferencesNotice({ model }: { model?: string }): ReactNode {
         <Notice
           tone={items.every(({ setByHand }) => setByHand) ? "neutral" : "accent"}
           action={
-            <Button className="h-7" onClick={() => review(items)}>
-              Review
-            </Button>
+            <Permitted to="catalog:write">
+              <Button className="h-7" onClick={() => review(items)}>
+                Review
+              </Button>
+            </Permitted>
           }
         >
           The prices of {countOf(items.length, "route")} differ from the catalogue of {date}.

@@ -3,6 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { Permitted } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { DriftSection } from "@/components/drift/drift-section";
 import { formatCount } from "@/components/format/numbers";
@@ -83,9 +84,11 @@ export function ModelPage({ id }: { id: string }): ReactNode {
         title={id}
         description={model ? factsOf(model) : <Skeleton className="w-72" />}
         actions={
-          <Button onClick={() => setEditing(true)}>
-            <Pencil /> Edit model
-          </Button>
+          <Permitted to="catalog:write">
+            <Button onClick={() => setEditing(true)}>
+              <Pencil /> Edit model
+            </Button>
+          </Permitted>
         }
       />
       {model ? (

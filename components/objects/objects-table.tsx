@@ -3,6 +3,7 @@
 import { Import, Package, Search } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
+import { Permitted } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
 import { useUrlState } from "@/components/data/use-url-state";
@@ -94,9 +95,11 @@ export function ObjectsTable(): ReactNode {
           <option value="">All but items</option>
           <KindOptions />
         </Select>
-        <Button className="ml-auto" onClick={() => setAssigning(true)}>
-          <Import /> Assign objects
-        </Button>
+        <Permitted to="objects:write">
+          <Button className="ml-auto" onClick={() => setAssigning(true)}>
+            <Import /> Assign objects
+          </Button>
+        </Permitted>
       </div>
       <DataTable
         label="Objects"

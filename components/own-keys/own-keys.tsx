@@ -4,8 +4,9 @@ import { useQuery } from "@tanstack/react-query";
 import { KeyRound, Lock, Pencil, Plus, RefreshCw, Trash2 } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
+import { useCan, useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
-import { usePlans, useTenant } from "@/components/data/queries";
+import { useTenant } from "@/components/data/queries";
 import { formatDate } from "@/components/format/times";
 import { ConfirmDialog } from "@/components/forms/form-dialog";
 import { PRESETS } from "@/components/providers/presets";
@@ -42,6 +43,17 @@ const COLUMNS: Column<OwnProvider>[] = [
 ];
 
 function Empty({ allowed, plan }: { allowed?: boolean; plan: string }): ReactNode {
+  if (useInPortal()) {
+    return allowed ? (
+      <EmptyState icon={KeyRound} title="No own keys yet">
+        Add your key for a vendor, and your calls to that vendor use your own account and limits.
+      </EmptyState>
+    ) : (
+      <EmptyState icon={Lock} title="Your plan does not include own keys">
+        Ask for a plan that does, if you want calls to use your own accounts at vendors.
+      </EmptyState>
+    );
+  }
   const toPlans = (
     <Button asChild>
       <Link href="/plans">Go to plans</Link>
@@ -66,19 +78,18 @@ function feeText(percent: string): string {
 export function OwnKeys(): ReactNode {
   const id = useTenantId();
   const tenant = useTenant(id).data;
-  const plans = usePlans();
-  const plan = plans.data?.items.find((each) => each.id === tenant?.plan);
+  const mayWrite = useCan()("own-keys:write");
   const query = useQuery({
     queryKey: ["own-providers", id],
     queryFn: () => api.listOwnProviders({ params: { tenant: id } }),
   });
-  const { allowed, items = [] } = query.data ?? {};
+  const { allowed, feePercent, items = [] } = query.data ?? {};
   const [dialog, open] = useState<ReactNode>();
   const onClose = (): void => open(undefined);
   const removal = (provider: string): ReactNode => (
     <ConfirmDialog
       title={`Remove ${provider}?`}
-      description="Its key is erased. Without another own key for this vendor, calls go to your providers at the full rates."
+      description="Its key is erased. Without another own key for this vendor, calls go to the shared providers at the full rates."
       submitLabel="Remove key"
       done="Removed the key"
       save={() => api.deleteOwnProvider({ params: { tenant: id, provider } })}
@@ -99,21 +110,25 @@ export function OwnKeys(): ReactNode {
       },
     ];
     const remove = { label: "Remove", icon: Trash2, danger: true, onSelect: () => open(removal(own.id)) };
-    return <Menu label={`Actions for ${own.id}`} actions={[...(allowed ? changes : []), remove]} />;
+    return (
+      mayWrite && <Menu label={`Actions for ${own.id}`} actions={[...(allowed ? changes : []), remove]} />
+    );
   };
-  if (query.isPending || plans.isPending || !tenant) return <Skeleton className="h-52 w-full rounded-lg" />;
+  if (query.isPending || !tenant) return <Skeleton className="h-52 w-full rounded-lg" />;
   return (
     <div className="flex flex-col gap-4">
       {allowed && (
         <div className="flex items-center justify-between gap-4">
-          <p className="text-muted">{plan && feeText(plan.ownKeyFeePercent)}</p>
-          <Button onClick={() => open(<OwnKeyEditor onClose={onClose} />)}>
-            <Plus /> Add own key
-          </Button>
+          <p className="text-muted">{feePercent && feeText(feePercent)}</p>
+          {mayWrite && (
+            <Button onClick={() => open(<OwnKeyEditor onClose={onClose} />)}>
+              <Plus /> Add own key
+            </Button>
+          )}
         </div>
       )}
       {!allowed && items.length > 0 && (
-        <Notice tone="warn">Its plan does not allow own keys, so these are kept but serve no calls.</Notice>
+        <Notice tone="warn">The plan does not allow own keys, so these are kept but serve no calls.</Notice>
       )}
       <DataTable
         label="Own keys"

@@ -45,7 +45,7 @@ function bodyOf(values: Values): TenantInput {
   };
 }
 
-function QuotaRows({ plan }: { plan: Tenant["planTerms"] }): ReactNode {
+function QuotaRows({ plan }: { plan: NonNullable<Tenant["planTerms"]> }): ReactNode {
   const choices = useRestrictionChoices();
   return (
     <Card className="divide-y overflow-hidden">
@@ -106,7 +106,7 @@ function QuotaForm({ tenant }: { tenant: Tenant }): ReactNode {
             An empty field inherits from the plan. A change binds the very next call.
           </p>
         </div>
-        <QuotaRows plan={plans.data?.items.find(({ id }) => id === planId) ?? tenant.planTerms} />
+        <QuotaRows plan={plans.data?.items.find(({ id }) => id === planId) ?? tenant.planTerms!} />
         <div
           className={cn(
             "flex flex-col gap-2 rounded-lg border bg-raised px-4 py-2.5",

@@ -1,5 +1,6 @@
 import { Box, Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useCan, useInPortal } from "@/components/access/principal";
 import { formatMoney } from "@/components/format/money";
 import { NONE } from "@/components/format/numbers";
 import { CLASS_LABELS } from "@/components/format/words";
@@ -42,17 +43,30 @@ function Basis({ item }: { item: PriceListItem }): ReactNode {
   );
 }
 
-const COLUMNS: Column<PriceListItem>[] = [
-  {
-    header: "Basis",
-    from: "md",
-    cell: (item) => (
-      <>
-        <Basis item={item} />
-        <NextChange scheduled={item.scheduled} />
-      </>
-    ),
-  },
+/** The portal's stand-in for the basis, which would give the markup away. */
+const NOTE: Column<PriceListItem> = {
+  header: "Note",
+  from: "md",
+  cell: (item) => (
+    <>
+      {!item.rates && <Badge tone="warn">Unavailable</Badge>}
+      <NextChange scheduled={item.scheduled} />
+    </>
+  ),
+};
+
+const BASIS: Column<PriceListItem> = {
+  header: "Basis",
+  from: "md",
+  cell: (item) => (
+    <>
+      <Basis item={item} />
+      <NextChange scheduled={item.scheduled} />
+    </>
+  ),
+};
+
+const COLUMNS = [
   rateColumn("input"),
   rateColumn("output"),
   rateColumn("cacheRead", "lg"),
@@ -61,18 +75,22 @@ const COLUMNS: Column<PriceListItem>[] = [
 
 interface PriceListProps {
   query: Loadable<{ items: PriceListItem[] }>;
-  onException: (item: PriceListItem) => void;
+  onException?: (item: PriceListItem) => void;
 }
 
 export function PriceList({ query, onException }: PriceListProps): ReactNode {
   const tenant = useTenantId();
+  const inPortal = useInPortal();
+  const mayWrite = useCan()("catalog:write");
   const [open, setOpen] = useState<PriceListItem>();
-  const menu = (item: PriceListItem): ReactNode => (
-    <Menu
-      label={`Actions for ${item.model}`}
-      actions={[{ label: "Set an exception", icon: Pencil, onSelect: () => onException(item) }]}
-    />
-  );
+  const menu = (item: PriceListItem): ReactNode =>
+    onException &&
+    mayWrite && (
+      <Menu
+        label={`Actions for ${item.model}`}
+        actions={[{ label: "Set an exception", icon: Pencil, onSelect: () => onException(item) }]}
+      />
+    );
   return (
     <>
       <DataTable
@@ -85,12 +103,13 @@ export function PriceList({ query, onException }: PriceListProps): ReactNode {
             header: "Model",
             cell: (item) => <RowButton onClick={() => setOpen(item)}>{item.model}</RowButton>,
           },
+          inPortal ? NOTE : BASIS,
           ...COLUMNS,
           { header: "Actions", kind: "actions", cell: menu },
         ]}
         empty={
           <EmptyState icon={Box} title="No models yet">
-            Each model that this tenant&apos;s plan allows appears here with its rates.
+            Each model that the plan allows appears here with its rates.
           </EmptyState>
         }
       />
@@ -98,7 +117,11 @@ export function PriceList({ query, onException }: PriceListProps): ReactNode {
         <Dialog
           wide
           title={open.model}
-          description={`What ${tenant} pays per million tokens · ${basisOf(open)}`}
+          description={
+            inPortal
+              ? "What you pay per million tokens"
+              : `What ${tenant} pays per million tokens · ${basisOf(open)}`
+          }
           onClose={() => setOpen(undefined)}
         >
           <DialogBody>

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { useCan } from "@/components/access/principal";
 import { formatMoney } from "@/components/format/money";
 import { formatDatedMinute, formatUtcDate } from "@/components/format/times";
 import { ConfirmDialog } from "@/components/forms/form-dialog";
@@ -56,6 +57,7 @@ interface SheetCardProps extends Pick<ScheduledProps, "none"> {
 /** The sheet in force, and below it the changes to come. */
 export function SheetCard(props: SheetCardProps): ReactNode {
   const { title, badge, origin, sheet, filled, follows, none, scheduled, actions, cancel } = props;
+  const mayWrite = useCan()("catalog:write");
   const [doomed, setDoomed] = useState<Version>();
   // Rates that only copy a route's change are cancelled with that change.
   const isCopy = (change: Version, index: number): boolean =>
@@ -70,7 +72,7 @@ export function SheetCard(props: SheetCardProps): ReactNode {
           </div>
           {sheet && <p className="text-xs text-faint">{origin}</p>}
         </div>
-        {actions}
+        {mayWrite && actions}
       </header>
       {sheet ? <SheetView sheet={sheet} filled={filled} /> : <p className="px-4 py-3 text-muted">{none}.</p>}
       {scheduled.map((change, index) => (
@@ -81,7 +83,7 @@ export function SheetCard(props: SheetCardProps): ReactNode {
           className="relative bg-accent/5 px-4 py-2.5 [&_summary]:pr-20"
         >
           <ScheduledSheet change={change} none={none} />
-          {!isCopy(change, index) && (
+          {mayWrite && !isCopy(change, index) && (
             <Button
               variant="ghost"
               className="absolute top-1.5 right-3 h-7"

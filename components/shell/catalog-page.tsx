@@ -2,13 +2,15 @@ import { type LucideIcon, Pencil, Plus, Trash2 } from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { type ComponentType, type ReactNode, useState } from "react";
+import { useCan } from "@/components/access/principal";
 import { capitalise } from "@/components/format/words";
-import { ConfirmDialog } from "@/components/forms/form-dialog";
+import { ConfirmDialog, ReadOnly } from "@/components/forms/form-dialog";
 import { Button } from "@/components/ui/button";
 import { type Column, DataTable, RowButton } from "@/components/ui/data-table";
 import { Menu, type MenuAction } from "@/components/ui/menu";
 import { EmptyState, type Loadable } from "@/components/ui/states";
 import { PageHeader } from "./page-header";
+import { useCreating } from "./use-creating";
 
 export interface EditorProps<Row> {
   /** Left out to create one. */
@@ -40,20 +42,22 @@ export function CatalogPage<Row extends { id: string }>(props: CatalogPageProps<
   const { kind, icon, description, emptyText, query, columns, editor: Editor, deleteText, remove } = props;
   const { href, actions, notice } = props;
   const router = useRouter();
-  const [editing, setEditing] = useState<{ existing?: Row }>();
+  const mayWrite = useCan()("catalog:write");
+  const [creating, setCreating] = useCreating("catalog:write");
+  const [editing, edit] = useState<Row>();
   const [doomed, setDoomed] = useState<string>();
   const title = `${capitalise(kind)}s`;
-  const edit = (existing: Row): void => setEditing({ existing });
-  const menu = (row: Row): ReactNode => (
-    <Menu
-      label={`Actions for ${row.id}`}
-      actions={[
-        { label: "Edit", icon: Pencil, onSelect: () => edit(row) },
-        ...(actions?.(row) ?? []),
-        { label: "Delete", icon: Trash2, danger: true, onSelect: () => setDoomed(row.id) },
-      ]}
-    />
-  );
+  const menu = (row: Row): ReactNode =>
+    mayWrite && (
+      <Menu
+        label={`Actions for ${row.id}`}
+        actions={[
+          { label: "Edit", icon: Pencil, onSelect: () => edit(row) },
+          ...(actions?.(row) ?? []),
+          { label: "Delete", icon: Trash2, danger: true, onSelect: () => setDoomed(row.id) },
+        ]}
+      />
+    );
   const name = (row: Row): ReactNode =>
     href ? (
       <Link href={href(row.id)} className="rounded-sm font-medium">
@@ -62,8 +66,8 @@ export function CatalogPage<Row extends { id: string }>(props: CatalogPageProps<
     ) : (
       <RowButton onClick={() => edit(row)}>{row.id}</RowButton>
     );
-  const create = (
-    <Button variant="primary" onClick={() => setEditing({})}>
+  const create = mayWrite && (
+    <Button variant="primary" onClick={() => setCreating(true)}>
       <Plus /> New {kind}
     </Button>
   );
@@ -87,7 +91,12 @@ export function CatalogPage<Row extends { id: string }>(props: CatalogPageProps<
           </EmptyState>
         }
       />
-      {editing && <Editor existing={editing.existing} onClose={() => setEditing(undefined)} />}
+      {creating && <Editor onClose={() => setCreating(false)} />}
+      {editing && (
+        <ReadOnly value={!mayWrite}>
+          <Editor existing={editing} onClose={() => edit(undefined)} />
+        </ReadOnly>
+      )}
       {doomed && (
         <ConfirmDialog
           title={`Delete ${doomed}?`}

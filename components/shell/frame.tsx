@@ -1,24 +1,15 @@
 "use client";
 
-import { LogOut, Monitor, Moon, Sun } from "lucide-react";
-import { useTheme } from "next-themes";
-import Link from "next/link";
-import { Fragment, type ReactNode, useSyncExternalStore } from "react";
+import { Menu, Search } from "lucide-react";
+import { usePathname, useRouter } from "next/navigation";
+import { Dialog } from "radix-ui";
+import { type ReactNode, useEffect, useState } from "react";
 import { Toaster } from "sonner";
-import { usePrincipal } from "@/components/access/principal";
-import { QueryProvider } from "@/components/data/query-provider";
 import { IconButton } from "@/components/ui/button";
-import { Segmented } from "@/components/ui/segmented";
-import { Logo } from "./logo";
 import { NoAccess } from "./no-access";
-import { CONSOLE, PORTAL } from "./pages";
-import { type SectionLink, useSections } from "./use-sections";
-
-const THEMES = [
-  { value: "system", label: "System theme", icon: <Monitor /> },
-  { value: "light", label: "Light theme", icon: <Sun /> },
-  { value: "dark", label: "Dark theme", icon: <Moon /> },
-];
+import { Palette, usePaletteKey } from "./palette";
+import { HomeLink, Sidebar, type SidebarProps } from "./sidebar";
+import { useArea } from "./use-area";
 
 const TOAST_STYLE = {
   background: "var(--color-raised)",
@@ -26,94 +17,74 @@ const TOAST_STYLE = {
   borderColor: "var(--color-edge)",
 };
 
-const LINK =
-  "flex h-8 shrink-0 items-center gap-2.5 rounded-md px-2.5 font-medium text-muted -outline-offset-2 hover:bg-wash hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink";
-
-function Navigation({ links }: { links: SectionLink[] }): ReactNode {
+/** On a narrow screen: a bar, with the sidebar in a drawer. */
+function TopBar({ area, signOut, onSearch }: SidebarProps): ReactNode {
+  const [open, setOpen] = useState(false);
   return (
-    <nav
-      aria-label="Main"
-      className="flex gap-0.5 overflow-x-auto max-lg:order-last max-lg:w-full lg:flex-1 lg:flex-col"
-    >
-      {links.map(({ href, label, icon: Icon, current, pages }) => (
-        <Fragment key={href}>
-          <Link
-            href={href}
-            aria-current={current && pages.length === 0 ? "page" : undefined}
-            className={LINK}
+    <header className="sticky top-0 z-30 flex h-12 items-center gap-1 border-b bg-surface px-2 lg:hidden">
+      <Dialog.Root open={open} onOpenChange={setOpen}>
+        <Dialog.Trigger asChild>
+          <IconButton label="Open navigation" className="size-9 [&_svg]:size-4.5">
+            <Menu />
+          </IconButton>
+        </Dialog.Trigger>
+        <Dialog.Portal>
+          <Dialog.Overlay className="fixed inset-0 z-40 animate-fade bg-scrim" />
+          <Dialog.Content
+            aria-describedby={undefined}
+            onClick={({ target }) => target instanceof Element && target.closest("a") && setOpen(false)}
+            className="fixed inset-y-0 left-0 z-40 w-72 max-w-[85vw] animate-slide border-r bg-surface shadow-float outline-none"
           >
-            {Icon && <Icon className="size-4 max-sm:hidden" strokeWidth={1.75} />}
-            {label}
-          </Link>
-          {current &&
-            pages.map((page) => (
-              <Link
-                key={page.href}
-                href={page.href}
-                aria-current={page.current ? "page" : undefined}
-                className={`${LINK} lg:pl-9`}
-              >
-                {page.label}
-              </Link>
-            ))}
-        </Fragment>
-      ))}
-    </nav>
+            <Dialog.Title className="sr-only">Navigation</Dialog.Title>
+            <Sidebar area={area} signOut={signOut} />
+          </Dialog.Content>
+        </Dialog.Portal>
+      </Dialog.Root>
+      <HomeLink area={area} />
+      <IconButton label="Search" className="ml-auto size-9 [&_svg]:size-4.5" onClick={onSearch}>
+        <Search />
+      </IconButton>
+    </header>
   );
 }
 
-function ThemeSwitch(): ReactNode {
-  const { theme, setTheme } = useTheme();
-  // The choice is stored in the browser, so the server's HTML cannot show it.
-  const shown = useSyncExternalStore(
-    () => () => {},
-    () => theme,
-    () => undefined,
-  );
-  return <Segmented label="Theme" value={shown} options={THEMES} onChange={setTheme} />;
-}
-
-interface FrameProps {
-  /** Set in the portal. */
-  tenant?: string;
+/** The frame of every page behind the sign-in. */
+export function Frame({
+  signOut,
+  children,
+}: {
   signOut: () => Promise<void>;
   children: ReactNode;
-}
-
-/** The frame of every page behind the sign-in: a sidebar, which folds into a top bar on narrow screens. */
-export function Frame({ tenant, signOut, children }: FrameProps): ReactNode {
-  const { user } = usePrincipal();
-  const { links, allowed } = useSections(tenant ? PORTAL : CONSOLE, tenant ? `/portal/${tenant}` : "");
+}): ReactNode {
+  const area = useArea();
+  const router = useRouter();
+  const [searching, setSearching] = useState(false);
+  usePaletteKey(setSearching);
+  // A portal whose first page is switched off opens at the next one.
+  const instead = usePathname() === area.base && !area.allowed ? area.links[0]?.href : undefined;
+  useEffect(() => {
+    if (instead) router.replace(instead);
+  }, [instead, router]);
+  const sidebar = { area, signOut, onSearch: () => setSearching(true) };
   return (
-    <QueryProvider>
+    <>
       <a
         href="#content"
         className="fixed -top-20 left-3 z-50 rounded-md border bg-raised px-3 py-1.5 font-medium focus:top-3"
       >
         Skip to content
       </a>
-      <aside className="flex gap-2 bg-surface p-3 max-lg:flex-wrap max-lg:items-center max-lg:border-b max-lg:pb-2 lg:fixed lg:inset-y-0 lg:w-56 lg:flex-col lg:gap-3 lg:border-r">
-        <Link href="/" className="mr-auto flex h-8 items-center rounded-md px-1.5 lg:mt-1">
-          <Logo />
-        </Link>
-        <Navigation links={links} />
-        <ThemeSwitch />
-        <form action={signOut} className="flex items-center gap-2 lg:border-t lg:pt-3 lg:pl-1.5">
-          <div className="min-w-0 flex-1 max-lg:hidden">
-            <p className="truncate font-medium">{user?.name}</p>
-            <p className="truncate text-xs text-faint">{user?.email}</p>
-          </div>
-          <IconButton type="submit" label="Sign out">
-            <LogOut />
-          </IconButton>
-        </form>
+      <TopBar {...sidebar} />
+      <aside className="fixed inset-y-0 w-56 border-r bg-surface max-lg:hidden">
+        <Sidebar {...sidebar} />
       </aside>
       <main id="content" className="lg:pl-56">
         <div className="mx-auto flex max-w-6xl flex-col gap-6 px-4 pt-6 pb-16 sm:px-8 lg:pt-8">
-          {allowed ? children : <NoAccess />}
+          {area.allowed ? children : !instead && <NoAccess />}
         </div>
       </main>
+      {searching && <Palette area={area} signOut={signOut} onClose={() => setSearching(false)} />}
       <Toaster position="top-center" toastOptions={{ style: TOAST_STYLE, className: "font-sans" }} />
-    </QueryProvider>
+    </>
   );
 }

@@ -1,11 +1,49 @@
-import Image from "next/image";
-import type { ReactNode } from "react";
+"use client";
 
-export function Logo(): ReactNode {
+import Image from "next/image";
+import { createContext, type ReactNode, useContext } from "react";
+import { hrefOf } from "@/lib/client/client";
+import type { Brand } from "@/lib/contracts/portal";
+
+export const SLUICE: Brand = { name: "Sluice", logo: null };
+const BrandContext = createContext(SLUICE);
+
+export function BrandProvider({ brand, children }: { brand: Brand; children: ReactNode }): ReactNode {
+  return <BrandContext value={brand}>{children}</BrandContext>;
+}
+
+function Mark({ name, logo }: Brand): ReactNode {
+  if (!logo && name !== SLUICE.name) {
+    return (
+      <span
+        aria-hidden
+        className="grid size-6 shrink-0 place-items-center rounded-md bg-ink text-xs text-canvas"
+      >
+        {[...name][0]}
+      </span>
+    );
+  }
   return (
-    <span className="inline-flex items-center gap-2 text-[15px] font-semibold tracking-tight">
-      <Image src="/icon.svg" alt="" width={24} height={24} loading="eager" unoptimized />
-      Sluice
+    <Image
+      src={logo ? `${hrefOf("getLogo", {})}?version=${logo}` : "/icon.svg"}
+      alt=""
+      width={24}
+      height={24}
+      className="size-6 shrink-0 rounded-sm object-contain"
+      loading="eager"
+      unoptimized
+    />
+  );
+}
+
+/** The operator's name and logo, unless `brand` gives others. */
+export function Logo({ brand }: { brand?: Brand }): ReactNode {
+  const operators = useContext(BrandContext);
+  const shown = brand ?? operators;
+  return (
+    <span className="inline-flex max-w-full min-w-0 items-center gap-2 text-[15px] font-semibold tracking-tight">
+      <Mark {...shown} />
+      <span className="truncate">{shown.name}</span>
     </span>
   );
 }

@@ -76,6 +76,10 @@ export const PORTAL: Section[] = [
   },
 ];
 
+/** In the user menu, for everyone. */
+export const ACCOUNT = page("/account", "Account", "signed-in");
+export const API_REFERENCE = "/api/reference";
+
 /** The page that `path` shows, or lies below. */
 export function pageAt(sections: Section[], base: string, path: string): DashboardPage | undefined {
   return sections

@@ -14,8 +14,12 @@ export interface SectionLink extends PageLink, Pick<Section, "icon"> {
 }
 
 /** The sections that this person may see, and whether the page at this address is one of theirs. */
-export function useSections(sections: Section[], base: string): { links: SectionLink[]; allowed: boolean } {
-  const can = useCan();
+export function useSections(
+  sections: Section[],
+  base: string,
+  tenantId?: string,
+): { links: SectionLink[]; allowed: boolean } {
+  const can = useCan(tenantId);
   const here = pageAt(sections, base, usePathname());
   const links = sections.flatMap(({ label, icon, pages: all }) => {
     const pages = all

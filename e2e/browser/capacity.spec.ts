@@ -131,7 +131,7 @@ test("a call fails over by its routes' order, and then goes by the tenant's own 
   await choose(page, "Actions for mine", "Remove");
   await submit(page, "Remove key");
   await expect(page.getByText("No own keys yet")).toBeVisible();
-  await page.getByRole("link", { name: "Calls" }).click();
+  await page.getByRole("main").getByRole("link", { name: "Calls" }).click();
   await rowOf(page, "$0.000021").click();
   await expect(dialog).toContainText("The tenant's own key served it");
 });

@@ -72,10 +72,11 @@ test("from the setup link to a charged call, and to a 429 after lowering the quo
     code: "rate_limit_exceeded",
   });
 
-  await page.getByRole("link", { name: "Overview" }).click();
+  await page.getByRole("main").getByRole("link", { name: "Overview" }).click();
   await expect(
     page.getByRole("region", { name: "429s" }).locator(".recharts-bar-rectangle path"),
   ).toBeVisible();
+  await page.getByRole("link", { name: "Billing" }).click();
   await page.getByRole("link", { name: "Ledger" }).click();
   await expect(rowOf(page, "−$0.000042")).toContainText("$24.999958");
 });

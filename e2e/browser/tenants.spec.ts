@@ -133,7 +133,7 @@ test("markup in users' text stays text", async ({ page, stack }) => {
     await expect(rowOf(page, markup)).toBeVisible();
     await expect(page.locator("#injected")).toHaveCount(0);
   }
-  await page.getByRole("link", { name: "Calls" }).click();
+  await page.getByRole("main").getByRole("link", { name: "Calls" }).click();
   await expect(page.getByRole("heading", { name: markup })).toBeVisible();
   await rowOf(page, "$0.000042").click();
   await expect(page.getByRole("dialog").getByText(markup)).toBeVisible();

@@ -1,7 +1,23 @@
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from "zod-openapi";
 import { withoutNulls } from "@/lib/contracts/patch";
+import { OPERATOR_ROLES, roleAllows, TENANT_ROLES } from "@/lib/contracts/permissions";
 import { API_PREFIX, downloadTypeOf, errorAnswer, PUBLISHED_HEADER, type Route } from "@/lib/contracts/route";
 import { routes } from "@/lib/contracts/routes";
+
+/** The first part of its path, or below one tenant the part after that. */
+function topicOf({ path }: Route): string {
+  const [, first = "", , part] = path.split("/");
+  return first === "tenants" && part ? `tenants/${part}` : first;
+}
+
+function accessTo({ permission, path }: Route): string {
+  if (permission === "public") return "Needs no sign-in.";
+  if (permission === "signed-in") return "Needs no permission beyond being signed in.";
+  const roles = (path.includes("{tenant}") ? [...OPERATOR_ROLES, ...TENANT_ROLES] : OPERATOR_ROLES).filter(
+    (role) => roleAllows(role, permission),
+  );
+  return `Needs \`${permission}\`, which these roles have here: ${roles.join(", ")}.`;
+}
 
 function operationOf(operationId: string, route: Route): ZodOpenApiOperationObject {
   const fileType = downloadTypeOf(route);
@@ -13,6 +29,8 @@ function operationOf(operationId: string, route: Route): ZodOpenApiOperationObje
   return {
     operationId,
     summary: route.summary,
+    description: accessTo(route),
+    tags: [topicOf(route)],
     "x-permission": route.permission,
     security: route.permission === "public" ? [] : [{ token: [] }],
     requestParams: withoutNulls({ path: route.params, query: route.query, header: route.headers }),

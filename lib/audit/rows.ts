@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AuditQuery, AuditRow } from "@/lib/contracts/audit";
-import { belowCursor, toPage, type Page } from "@/lib/contracts/pages";
+import { CURSOR_ERROR } from "@/lib/contracts/fields";
+import { toPage, type Page } from "@/lib/contracts/pages";
+import { SluiceError } from "@/lib/core/errors";
+import type { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import type { Author, Change } from "./change";
 
@@ -22,10 +25,29 @@ export async function writeAuditRows(
   if (data.length > 0) await tx.auditRow.createMany({ data });
 }
 
+/** The rows that follow the row `cursor`. The first bound is the one that an index can seek to. */
+async function after(tx: Transaction, cursor: string): Promise<Prisma.AuditRowWhereInput> {
+  const id = BigInt(cursor);
+  const row = await tx.auditRow.findUnique({ where: { id }, select: { createdAt: true } });
+  if (!row) throw new SluiceError("invalid_request", `cursor ${CURSOR_ERROR}.`, "cursor");
+  return {
+    createdAt: { lte: row.createdAt },
+    OR: [{ createdAt: { lt: row.createdAt } }, { id: { lt: id } }],
+  };
+}
+
+/** Ordered by time, like the index of each filter, so a range far back costs no more than the newest page. */
 export async function listAuditRows(tx: Transaction, query: AuditQuery): Promise<Page<AuditRow>> {
+  const { actor, action, tenant, from, to, cursor } = query;
   const rows = await tx.auditRow.findMany({
-    where: { tenantId: query.tenant, id: belowCursor(query.cursor) },
-    orderBy: { id: "desc" },
+    where: {
+      actor: actor && /^[^:]+@/.test(actor) ? `user:${actor.toLowerCase()}` : actor,
+      action,
+      tenantId: tenant,
+      createdAt: { gte: from, lt: to },
+      AND: cursor ? await after(tx, cursor) : undefined,
+    },
+    orderBy: [{ createdAt: "desc" }, { id: "desc" }],
     take: query.limit + 1,
   });
   const items = rows.map(({ id, tenantId, createdAt, ...row }) => ({

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { numberCursor, pageOf, pageQuery, slug, time } from "./fields";
+import { numberCursor, pageOf, pageQuery, slug, text, time } from "./fields";
 import type { Route } from "./route";
 
 export const auditRow = z
   .object({
     id: z.string(),
-    actor: z.string().describe("user:EMAIL, visitor:NAME, admin-token or system"),
+    actor: z.string().describe("user:EMAIL, token:ID, visitor:NAME, admin-token or system"),
     action: z.string(),
     subject: z.string().describe("What changed, as its path below /api/v1"),
     tenant: z.string().nullable(),
@@ -16,7 +16,14 @@ export const auditRow = z
   .meta({ id: "AuditRow" });
 export type AuditRow = z.infer<typeof auditRow>;
 
-const auditQuery = pageQuery(numberCursor).extend({ tenant: slug.optional() });
+const instant = z.iso.datetime({ offset: true, error: "must be a time such as 2030-01-31T09:00:00Z" });
+const auditQuery = pageQuery(numberCursor).extend({
+  actor: text(300).optional().describe("A whole actor, or a person's email address"),
+  action: text(100).optional(),
+  tenant: slug.optional(),
+  from: instant.optional(),
+  to: instant.optional().describe("Exclusive"),
+});
 export type AuditQuery = z.infer<typeof auditQuery>;
 
 export const auditRoutes = {

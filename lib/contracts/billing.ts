@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { decimal, dollars, numberCursor, pageOf, pageQuery, text, time } from "./fields";
+import { operatorOnly } from "./operator-only";
 import type { Route } from "./route";
 import { tenantParams } from "./tenants";
 
@@ -16,7 +17,7 @@ export const grant = z
   .object({
     id: z.string(),
     amount: dollars,
-    note: z.string().nullable(),
+    note: operatorOnly(z.string().nullable()),
     entry: z.number(),
     createdAt: time,
   })

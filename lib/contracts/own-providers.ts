@@ -53,7 +53,10 @@ export const ownProviderRoutes = {
     params: tenantParams,
     summary: "List a tenant's own providers",
     permission: "own-keys:read",
-    output: listOf(ownProvider).extend({ allowed: z.boolean().describe("Whether its plan allows them") }),
+    output: listOf(ownProvider).extend({
+      allowed: z.boolean().describe("Whether its plan allows them"),
+      feePercent: z.string().describe("What a call on them is charged, as a percentage of the model's rates"),
+    }),
   },
   putOwnProvider: {
     method: "PUT",

@@ -40,6 +40,9 @@ export const PERMISSIONS = {
   "members:write": ["admin", "owner"],
   "portal-links:write": ["admin"],
 
+  "tokens:read": [...OPERATOR_ROLES, "owner", "developer"],
+  "tokens:write": ["admin", "owner", "developer"],
+
   "audit:read": OPERATOR_ROLES,
   "preferences:read": OPERATOR_ROLES,
   "preferences:write": ["admin"],

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { listOf, modelId, numberCursor, pageOf, pageQuery, slug, time } from "./fields";
 import { model, modelParams } from "./models";
+import { operatorOnly } from "./operator-only";
 import type { Route } from "./route";
 import { providerModel, sheet, sheetInput } from "./sheets";
 import { tenantParams } from "./tenants";
@@ -35,8 +36,8 @@ export type Exception = z.infer<typeof exception>;
 const paid = z.object({
   rates: sheet.nullable().describe("What the tenant pays, markup included. Null if there is no price"),
   defaulted,
-  source: z.enum(["model", "exception"]),
-  markupPercent: z.string(),
+  source: operatorOnly(z.enum(["model", "exception"])),
+  markupPercent: operatorOnly(z.string()),
 });
 
 export const priceListItem = paid.extend({

@@ -16,11 +16,13 @@ import { planRoutes } from "./plans";
 import { playgroundRoutes } from "./playground";
 import { portalRoutes } from "./portal";
 import { priceRoutes } from "./prices";
+import { principalRoutes } from "./principal";
 import { providerRoutes } from "./providers";
 import type { Route } from "./route";
 import { signUpRoutes } from "./sign-up";
 import { signingKeyRoutes } from "./signing-keys";
 import { tenantRoutes } from "./tenants";
+import { tokenRoutes } from "./tokens";
 import { usageRoutes } from "./usage";
 
 /** The whole management API. The server, the client and OpenAPI all read this table. */
@@ -45,6 +47,8 @@ export const routes = {
   ...driftRoutes,
   ...peopleRoutes,
   ...accountRoutes,
+  ...tokenRoutes,
+  ...principalRoutes,
   ...auditRoutes,
   ...portalRoutes,
   getOpenApi: {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { dollars, limits, pageOf, pageQuery, slug, terms, termsInput, text, time, vendor } from "./fields";
+import { operatorOnly } from "./operator-only";
 import { createOnlyHeaders, type Route } from "./route";
 
 export const tenantInput = z.strictObject({
@@ -21,15 +22,17 @@ export const tenant = z
     plan: z.string(),
     suspended: z.boolean(),
     limits,
-    weight: z.number().nullable(),
+    weight: operatorOnly(z.number().nullable()),
     maxWaitMs: z.number().nullable(),
-    markupPercent: z.string().nullable(),
+    markupPercent: operatorOnly(z.string().nullable()),
     observe: z.boolean().nullable(),
     vendors: z.array(vendor).nullable(),
     regions: z.array(z.string()).nullable(),
     ownKeyFallback: z.boolean(),
-    planTerms: terms,
-    terms: terms.describe("In force: the plan's terms with the tenant's own on top"),
+    planTerms: operatorOnly(terms),
+    terms: terms
+      .extend({ weight: operatorOnly(z.number()), markupPercent: operatorOnly(z.string()) })
+      .describe("In force: the plan's terms with the tenant's own on top"),
     balance: dollars,
     createdAt: time,
   })

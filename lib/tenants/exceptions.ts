@@ -149,6 +149,8 @@ export async function getPriceList(tenantId: string): Promise<{ items: PriceList
   const models = await readModels(reportsDb(), (await getPlan(reportsDb(), plan)).models ?? undefined, now);
   const agreed = new Map(byModel(await withTenant(tenantId, (tx) => liveRates(tx, now, [tenantId]))));
   return {
-    items: models.map(({ id, rates }) => priceListItem(id, rates, agreed.get(id) ?? [], terms.markupPercent)),
+    items: models.map(({ id, rates }) =>
+      priceListItem(id, rates, agreed.get(id) ?? [], terms.markupPercent!),
+    ),
   };
 }

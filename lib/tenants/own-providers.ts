@@ -36,13 +36,13 @@ function viewOf(row: OwnRow): OwnProvider {
 
 export async function listOwnProviders(
   tenantId: string,
-): Promise<{ items: OwnProvider[]; allowed: boolean }> {
+): Promise<{ items: OwnProvider[]; allowed: boolean; feePercent: string }> {
   const { planId, rows } = await withTenant(tenantId, async (tx) => ({
     planId: (await requireTenant(tx, tenantId)).planId,
     rows: await tx.ownProvider.findMany({ where: { tenantId }, orderBy: { id: "asc" } }),
   }));
   const plan = await reportsDb().plan.findUniqueOrThrow({ where: { id: planId } });
-  return { items: rows.map(viewOf), allowed: plan.allowOwnKeys };
+  return { items: rows.map(viewOf), allowed: plan.allowOwnKeys, feePercent: plan.ownKeyFeePercent };
 }
 
 /** The provider as it is, and as a PUT of `input` would leave it. Throws if that PUT is not allowed. */

@@ -11,6 +11,7 @@ import { keyHandlers } from "./keys";
 import { peopleHandlers } from "./people";
 import { priceHandlers } from "./prices";
 import { tenantHandlers } from "./tenants";
+import { tokenHandlers } from "./tokens";
 import { usageHandlers } from "./usage";
 
 /** Run before a change's transaction begins, because they are slow or wait for another server. Throwing refuses the change. */
@@ -28,5 +29,6 @@ export const handlers: Handlers = {
   ...billingHandlers,
   ...callHandlers,
   ...usageHandlers,
+  ...tokenHandlers,
   ...installationHandlers,
 };

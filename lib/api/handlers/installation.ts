@@ -1,4 +1,5 @@
 import { listAuditRows } from "@/lib/audit/rows";
+import { deleteLogo, putLogo, readLogo } from "@/lib/catalog/logo";
 import { putPreferences, readPreferences } from "@/lib/catalog/preferences";
 import { reportsDb, withTenant } from "@/lib/stores/postgres";
 import { describeApi } from "../openapi";
@@ -12,4 +13,8 @@ export const installationHandlers = {
   getOpenApi: async () => describeApi(),
   getPortal: () => readPreferences(reportsDb(), "portal"),
   putPortal: ({ body }, tx) => putPreferences(tx, "portal", body),
+  getLogo: () => readLogo(reportsDb()),
+  putLogo: ({ file }, tx) => putLogo(tx, file),
+  deleteLogo: (_input, tx) => deleteLogo(tx),
+  getPrincipal: async ({ principal }) => principal,
 } satisfies Partial<Handlers>;

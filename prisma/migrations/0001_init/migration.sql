@@ -430,7 +430,13 @@ CREATE INDEX "calls_tenant_id_id_idx" ON "calls"("tenant_id", "id");
 
 CREATE INDEX "objects_tenant_id_kind_created_at_id_idx" ON "objects"("tenant_id", "kind", "created_at", "id");
 
-CREATE INDEX "audit_rows_tenant_id_id_idx" ON "audit_rows"("tenant_id", "id");
+CREATE INDEX "audit_rows_created_at_id_idx" ON "audit_rows"("created_at", "id");
+
+CREATE INDEX "audit_rows_tenant_id_created_at_id_idx" ON "audit_rows"("tenant_id", "created_at", "id");
+
+CREATE INDEX "audit_rows_actor_created_at_id_idx" ON "audit_rows"("actor", "created_at", "id");
+
+CREATE INDEX "audit_rows_action_created_at_id_idx" ON "audit_rows"("action", "created_at", "id");
 
 CREATE INDEX "publications_pending_idx" ON "publications"("pending");
 

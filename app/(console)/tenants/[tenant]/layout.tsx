@@ -1,6 +1,8 @@
 import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
+import { titleIn } from "@/app/naming";
+import { TENANT } from "@/components/shell/pages";
 import { TenantFrame } from "@/components/tenants/tenant-frame";
 import { tenantParams } from "@/lib/contracts/tenants";
 
@@ -10,7 +12,8 @@ interface Props {
 }
 
 export async function generateMetadata({ params }: Props): Promise<Metadata> {
-  return { title: (await params).tenant };
+  const { tenant } = await params;
+  return titleIn(TENANT, `/tenants/${tenant}`, `${tenant} · Sluice`);
 }
 
 export default async function TenantLayout({ params, children }: Props): Promise<ReactNode> {

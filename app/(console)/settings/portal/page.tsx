@@ -1,0 +1,1 @@
+export { PortalSettings as default } from "@/components/settings/portal-settings";

@@ -1,0 +1,1 @@
+export { PortalRates as default } from "@/components/rates/portal-rates";

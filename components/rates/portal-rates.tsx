@@ -1,0 +1,25 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { api } from "@/components/data/api";
+import { PageHeader } from "@/components/shell/page-header";
+import { useTenantId } from "@/components/tenants/use-tenant-id";
+import { PriceList } from "./price-list";
+
+export function PortalRates(): ReactNode {
+  const tenant = useTenantId();
+  const rates = useQuery({
+    queryKey: ["rates", tenant],
+    queryFn: () => api.getPriceList({ params: { tenant } }),
+  });
+  return (
+    <>
+      <PageHeader
+        title="Models and rates"
+        description="The models that you can call, in dollars per million tokens. Open one for all its rates."
+      />
+      <PriceList query={rates} />
+    </>
+  );
+}

@@ -1,0 +1,33 @@
+import { useParams, usePathname } from "next/navigation";
+import { useInPortal, usePrincipal } from "@/components/access/principal";
+import { roleIn } from "@/lib/contracts/permissions";
+import { ACCOUNT, CONSOLE, PORTAL } from "./pages";
+import { type SectionLink, useSections } from "./use-sections";
+
+/** The console, or one tenant's portal. */
+export interface Area {
+  /** Set in a portal. */
+  tenant?: string;
+  base: string;
+  links: SectionLink[];
+  /** Whether the page at this address may be shown. */
+  allowed: boolean;
+}
+
+/** Someone who is no operator keeps their own portal's navigation, whatever address they open. */
+export function useArea(): Area {
+  const principal = usePrincipal();
+  const path = usePathname();
+  const params = useParams<{ tenant?: string }>();
+  const asked = useInPortal() ? params.tenant : undefined;
+  const welcome = Boolean(principal.role ?? roleIn(principal, asked));
+  const tenant = welcome ? asked : principal.memberships[0]?.tenant;
+  const base = tenant ? `/portal/${tenant}` : "";
+  const { links, allowed } = useSections(tenant ? PORTAL : CONSOLE, base, tenant);
+  return {
+    tenant,
+    base,
+    links: welcome || tenant ? links : [],
+    allowed: welcome ? allowed : path === ACCOUNT.path,
+  };
+}

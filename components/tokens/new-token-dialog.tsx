@@ -1,0 +1,110 @@
+import { type ReactNode, useState } from "react";
+import { useController, useForm } from "react-hook-form";
+import { usePrincipal } from "@/components/access/principal";
+import { api } from "@/components/data/api";
+import { SelectField, TextField } from "@/components/forms/fields";
+import { FormDialog } from "@/components/forms/form-dialog";
+import { Button } from "@/components/ui/button";
+import { Checkbox } from "@/components/ui/controls";
+import { CodeBlock } from "@/components/ui/copy";
+import { Dialog, DialogBody, DialogFooter, useOpener } from "@/components/ui/dialog";
+import { FieldGroup, FieldRow } from "@/components/ui/field";
+import type { Permission } from "@/lib/contracts/permissions";
+import { API_PREFIX } from "@/lib/contracts/route";
+import { grantableScopes, type NewToken, tokenInput } from "@/lib/contracts/tokens";
+
+const LIFETIMES_IN_DAYS = [7, 30, 90, 365];
+
+function ScopeFields({ tenant }: { tenant?: string }): ReactNode {
+  const offered = grantableScopes(usePrincipal(), tenant);
+  const { field, fieldState } = useController<{ scopes: Permission[] }, "scopes">({ name: "scopes" });
+  const toggle = (scope: Permission, on: boolean): void =>
+    field.onChange(offered.filter((each) => (each === scope ? on : field.value.includes(each))));
+  return (
+    <FieldGroup title="Scopes" hint="It can do these for as long as you can.">
+      <div className="flex gap-2">
+        <Button
+          className="h-7"
+          onClick={() => field.onChange(offered.filter((each) => each.endsWith(":read")))}
+        >
+          Read only
+        </Button>
+        <Button className="h-7" onClick={() => field.onChange([])}>
+          None
+        </Button>
+      </div>
+      <div className="grid grid-cols-2 gap-2 sm:grid-cols-3">
+        {offered.map((scope) => (
+          <Checkbox
+            key={scope}
+            name="scopes"
+            label={scope}
+            checked={field.value.includes(scope)}
+            onChange={({ target }) => toggle(scope, target.checked)}
+          />
+        ))}
+      </div>
+      {fieldState.error && (
+        <p role="alert" className="text-xs text-bad">
+          {fieldState.error.message}
+        </p>
+      )}
+    </FieldGroup>
+  );
+}
+
+export function NewTokenDialog({ tenant, onClose }: { tenant?: string; onClose: () => void }): ReactNode {
+  const form = useForm({ defaultValues: { name: "", expiresInDays: "30", scopes: [] } });
+  const [made, setMade] = useState<NewToken>();
+  const opener = useOpener();
+  if (made) {
+    const example = `curl ${location.origin}${API_PREFIX}/principal \\\n  -H 'Authorization: Bearer ${made.secret}'`;
+    return (
+      <Dialog
+        wide
+        guarded
+        opener={opener}
+        title="Copy the token now"
+        description="Only its hash is kept, so this is the one time that it is shown."
+        onClose={onClose}
+      >
+        <DialogBody>
+          <CodeBlock label="Secret" code={made.secret} />
+          <CodeBlock label="Example" code={example} />
+        </DialogBody>
+        <DialogFooter>
+          <Button variant="primary" onClick={onClose}>
+            Done
+          </Button>
+        </DialogFooter>
+      </Dialog>
+    );
+  }
+  return (
+    <FormDialog
+      wide
+      title="New API token"
+      description="For scripts that use the management API. It cannot call models."
+      submitLabel="Create token"
+      form={form}
+      save={(values) => {
+        const body = tokenInput.parse({ ...values, expiresInDays: Number(values.expiresInDays) });
+        return tenant ? api.createTenantToken({ params: { tenant }, body }) : api.createToken({ body });
+      }}
+      onSaved={setMade}
+      onClose={onClose}
+    >
+      <FieldRow>
+        <TextField name="name" label="Name" placeholder="nightly export" />
+        <SelectField name="expiresInDays" label="Expires">
+          {LIFETIMES_IN_DAYS.map((days) => (
+            <option key={days} value={days}>
+              In {days} days
+            </option>
+          ))}
+        </SelectField>
+      </FieldRow>
+      <ScopeFields tenant={tenant} />
+    </FormDialog>
+  );
+}

@@ -2,11 +2,14 @@ import {
   Box,
   Building2,
   ChartColumn,
-  House,
   Gauge,
+  History,
+  House,
   KeyRound,
   Layers,
   Server,
+  Settings,
+  Tags,
   type LucideIcon,
 } from "lucide-react";
 import type { Permission } from "@/lib/contracts/permissions";
@@ -45,6 +48,15 @@ export const CONSOLE: Section[] = [
   single(page("/models", "Models", "catalog:read"), Box),
   single(page("/providers", "Providers", "catalog:read"), Server),
   single(page("/capacity", "Capacity", "capacity:read"), Gauge),
+  single(page("/audit", "Audit log", "audit:read"), History),
+  {
+    label: "Settings",
+    icon: Settings,
+    pages: [
+      page("/settings/portal", "Portal", "preferences:read"),
+      page("/settings/tokens", "API tokens", "tokens:read"),
+    ],
+  },
 ];
 
 /** The operator's tabs, below /tenants/ID. */
@@ -72,8 +84,13 @@ export const PORTAL: Section[] = [
   {
     label: "Keys",
     icon: KeyRound,
-    pages: [page("/keys", "API keys", "keys:read")],
+    pages: [
+      page("/keys", "API keys", "keys:read"),
+      page("/own-keys", "Own keys", "own-keys:read"),
+      page("/tokens", "API tokens", "tokens:read"),
+    ],
   },
+  single(page("/rates", "Models and rates", "rates:read"), Tags),
 ];
 
 /** In the user menu, for everyone. */

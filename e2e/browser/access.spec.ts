@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { ADMIN, createAdmin, fill, newcomer, press, signIn, test } from "./fixtures";
+import { ADMIN, choose, createAdmin, fill, newcomer, press, signIn, test } from "./fixtures";
 
 newcomer(
   "the setup link works once, even from a form that was already open",
@@ -60,7 +60,7 @@ test("signing in never leads off the site, and signing out ends the session", as
   await page.goto(`/sign-in?next=//${new URL(stack.url).host}/plans`);
   await signIn(page);
   await expect(page).toHaveURL("/tenants");
-  await press(page, "Sign out");
+  await choose(page, "User menu", "Sign out");
   await expect(page).toHaveURL("/sign-in");
   expect((await page.request.get("/api/v1/tenants")).status()).toBe(401);
 });

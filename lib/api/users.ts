@@ -39,6 +39,6 @@ export async function principalOfUser(id: string): Promise<Principal | null> {
       role: role as TenantRole,
     })),
     scopes: null,
-    closed: found.memberships.length > 0 ? await closedPermissions() : [],
+    closed: await closedPermissions(),
   };
 }

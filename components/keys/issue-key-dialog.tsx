@@ -1,53 +1,41 @@
+import { KeyRound } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useForm, useWatch } from "react-hook-form";
+import { useForm } from "react-hook-form";
+import { Permitted } from "@/components/access/principal";
 import { api } from "@/components/data/api";
-import { CheckboxField, LimitFields, TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
-import { limitsBody, limitValues } from "@/components/forms/values";
-import type { TenantDialogProps } from "@/components/tenants/tenant-dialogs";
+import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
-import { CodeBlock } from "@/components/ui/copy";
-import { Dialog, DialogBody, DialogFooter, type DialogProps, useOpener } from "@/components/ui/dialog";
+import { useOpener } from "@/components/ui/dialog";
 import { keyInput, type NewKey } from "@/lib/contracts/keys";
-import { LIMIT_NAMES } from "@/lib/core/limits";
-import { type CallableModel, FirstCall, useCallableModels } from "./first-call";
+import { keyBody, KeyFields, keyValues } from "./key-fields";
+import { SecretDialog } from "./secret-dialog";
+import { SnippetPicker } from "./snippet-picker";
+import { useCallableModels } from "./use-callable-models";
 
-interface SecretDialogProps extends Pick<DialogProps, "opener" | "onClose"> {
-  secret: string;
-  models: CallableModel[];
+interface IssueKeyProps {
+  tenant: { id: string; name?: string | null };
+  onClose: () => void;
 }
 
-function SecretDialog({ secret, models, opener, onClose }: SecretDialogProps): ReactNode {
-  return (
-    <Dialog
-      wide
-      guarded
-      opener={opener}
-      title="Copy the key now"
-      description="Sluice keeps only its hash, so this is the one time that it is shown."
-      onClose={onClose}
-    >
-      <DialogBody>
-        <CodeBlock label="Secret" code={secret} />
-        <FirstCall secret={secret} models={models} />
-      </DialogBody>
-      <DialogFooter>
-        <Button variant="primary" onClick={onClose}>
-          Done
-        </Button>
-      </DialogFooter>
-    </Dialog>
-  );
-}
-
-export function IssueKeyDialog({ tenant, onClose }: TenantDialogProps): ReactNode {
-  const form = useForm({ defaultValues: { name: "", limited: false, limits: limitValues(LIMIT_NAMES) } });
-  const showLimits = useWatch({ control: form.control, name: "limited" });
-  const models = useCallableModels(tenant.plan);
+export function IssueKeyDialog({ tenant, onClose }: IssueKeyProps): ReactNode {
+  const form = useForm({ defaultValues: keyValues() });
+  const models = useCallableModels(tenant.id).data ?? [];
   const [issued, setIssued] = useState<NewKey>();
   const opener = useOpener();
-  if (issued)
-    return <SecretDialog opener={opener} secret={issued.secret} models={models} onClose={onClose} />;
+  if (issued) {
+    const allowed = models.filter(({ model }) => issued.models?.includes(model) ?? true);
+    return (
+      <SecretDialog opener={opener} secret={issued.secret} onClose={onClose}>
+        {(issued.endpoints?.includes("generation") ?? true) && (
+          <div className="flex flex-col gap-2">
+            <h3 className="font-medium">Make a first call</h3>
+            <SnippetPicker secret={issued.secret} models={allowed} />
+          </div>
+        )}
+      </SecretDialog>
+    );
+  }
   return (
     <FormDialog
       wide
@@ -55,18 +43,27 @@ export function IssueKeyDialog({ tenant, onClose }: TenantDialogProps): ReactNod
       description={`Calls made with it are charged to ${tenant.name ?? tenant.id}.`}
       submitLabel="Issue key"
       form={form}
-      save={({ name, limited, limits }) =>
-        api.createKey({
-          params: { tenant: tenant.id },
-          body: keyInput.parse({ name, limits: limited ? limitsBody(limits) : undefined }),
-        })
+      save={(values) =>
+        api.createKey({ params: { tenant: tenant.id }, body: keyInput.parse(keyBody(values)) })
       }
       onSaved={setIssued}
       onClose={onClose}
     >
-      <TextField name="name" label="Name" placeholder="backend" />
-      <CheckboxField name="limited" label="Give this key limits of its own" />
-      {showLimits && <LimitFields hint="The tenant's limits apply as well." />}
+      <KeyFields tenant={tenant.id} />
     </FormDialog>
+  );
+}
+
+/** For the portal. The console has it in each tenant's header. */
+export function IssueKeyButton(): ReactNode {
+  const id = useTenantId();
+  const [open, setOpen] = useState(false);
+  return (
+    <Permitted to="keys:write">
+      <Button variant="primary" onClick={() => setOpen(true)}>
+        <KeyRound /> Issue key
+      </Button>
+      {open && <IssueKeyDialog tenant={{ id }} onClose={() => setOpen(false)} />}
+    </Permitted>
   );
 }

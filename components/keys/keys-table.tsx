@@ -1,11 +1,11 @@
 "use client";
 
-import { Ban, KeyRound } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Ban, KeyRound, Pencil, RefreshCw } from "lucide-react";
+import { type ComponentType, type ReactNode, useState } from "react";
+import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
-import { formatDate } from "@/components/format/times";
-import { ConfirmDialog } from "@/components/forms/form-dialog";
+import { formatDate, formatDatedMinute, formatZonedMinute } from "@/components/format/times";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { type Column, DataTable } from "@/components/ui/data-table";
@@ -13,70 +13,92 @@ import { Menu } from "@/components/ui/menu";
 import { EmptyState } from "@/components/ui/states";
 import { Faint, LimitsText, Mono } from "@/components/ui/text";
 import type { Key } from "@/lib/contracts/keys";
+import { ENDPOINT_KIND_LABELS } from "@/lib/core/scopes";
+import { LAST_USED, NAME } from "./columns";
+import { EditKeyDialog, type KeyDialogProps, RevokeKeyDialog, RotateKeyDialog } from "./key-dialogs";
+
+function statusOf({ revokedAt, expiresAt, oldSecrets }: Key): ReactNode {
+  if (revokedAt) return <Badge>Revoked</Badge>;
+  if (expiresAt && Date.parse(expiresAt) <= Date.now()) return <Badge tone="warn">Expired</Badge>;
+  if (oldSecrets.length === 0) return <Badge tone="good">Active</Badge>;
+  const ends = oldSecrets
+    .map(({ hint, until }) => `…${hint} works until ${formatZonedMinute(until)}`)
+    .join("\n");
+  return (
+    <span title={ends}>
+      <Badge tone="accent">Rotating</Badge>
+    </span>
+  );
+}
+
+function scopesOf({ models, endpoints }: Key): ReactNode {
+  const text = [models?.join(", "), endpoints?.map((kind) => ENDPOINT_KIND_LABELS[kind]).join(", ")]
+    .filter(Boolean)
+    .join(" · ");
+  return text ? <span title={text}>{text}</span> : <Faint>Everything</Faint>;
+}
 
 const COLUMNS: Column<Key>[] = [
   {
-    header: "Name",
-    cell: ({ name }) => (
-      <span title={name} className="font-medium">
-        {name}
-      </span>
+    ...NAME,
+    cell: (key) => (
+      <div className="py-1.5 *:block *:truncate">
+        {NAME.cell(key)}
+        <Mono>{key.id}</Mono>
+      </div>
     ),
   },
   { header: "Secret", width: "w-20", cell: ({ hint }) => <Mono>{`…${hint}`}</Mono> },
+  { header: "Status", width: "w-24", cell: statusOf },
+  { header: "Scopes", from: "md", cell: scopesOf },
+  { header: "Limits", from: "lg", cell: ({ limits }) => <LimitsText limits={limits} none="Shared" /> },
   {
-    header: "Status",
-    width: "w-24",
-    cell: ({ revokedAt }) => (revokedAt ? <Badge>Revoked</Badge> : <Badge tone="good">Active</Badge>),
-  },
-  { header: "ID", width: "w-44", from: "lg", cell: ({ id }) => <Mono>{id}</Mono> },
-  { header: "Limits", from: "md", cell: ({ limits }) => <LimitsText limits={limits} none="The tenant's" /> },
-  {
-    header: "Issued",
-    width: "w-32",
-    from: "sm",
+    header: "Expires",
+    width: "w-28",
+    from: "lg",
     kind: "number",
-    cell: ({ createdAt }) => <Faint>{formatDate(createdAt)}</Faint>,
+    cell: ({ expiresAt }) =>
+      expiresAt ? (
+        <span title={formatDatedMinute(expiresAt)}>{formatDate(expiresAt)}</span>
+      ) : (
+        <Faint>Never</Faint>
+      ),
   },
+  LAST_USED,
 ];
 
 export function KeysTable(): ReactNode {
   const tenant = useTenantId();
+  const mayWrite = useCan()("keys:write");
   const pages = usePages({
     key: ["keys", tenant],
+    live: true,
     read: (query) => api.listKeys({ params: { tenant }, query }),
   });
-  const [doomed, setDoomed] = useState<Key>();
-  const menu = (key: Key): ReactNode =>
-    !key.revokedAt && (
-      <Menu
-        label={`Actions for ${key.name}`}
-        actions={[{ label: "Revoke", icon: Ban, danger: true, onSelect: () => setDoomed(key) }]}
-      />
-    );
+  const [open, setOpen] = useState<{ Dialog: ComponentType<KeyDialogProps>; existing: Key }>();
+  const menu = (existing: Key): ReactNode => {
+    const opener = (Dialog: ComponentType<KeyDialogProps>) => () => setOpen({ Dialog, existing });
+    const actions = [
+      { label: "Edit", icon: Pencil, onSelect: opener(EditKeyDialog) },
+      { label: "Rotate", icon: RefreshCw, onSelect: opener(RotateKeyDialog) },
+      { label: "Revoke", icon: Ban, danger: true, onSelect: opener(RevokeKeyDialog) },
+    ];
+    return !existing.revokedAt && <Menu label={`Actions for ${existing.name}`} actions={actions} />;
+  };
   return (
     <>
       <DataTable
         label="Keys"
-        columns={[...COLUMNS, { header: "Actions", kind: "actions", cell: menu }]}
+        columns={mayWrite ? [...COLUMNS, { header: "Actions", kind: "actions", cell: menu }] : COLUMNS}
         {...pages}
         rowKey={({ id }) => id}
         empty={
           <EmptyState icon={KeyRound} title="No keys yet">
-            Issue a key, and this tenant can call with the SDK that it already uses.
+            A key works with the SDKs of OpenAI, Anthropic and Gemini.
           </EmptyState>
         }
       />
-      {doomed && (
-        <ConfirmDialog
-          title={`Revoke ${doomed.name}?`}
-          description={`The next call with the key ending in ${doomed.hint} gets 401. This cannot be undone.`}
-          submitLabel="Revoke key"
-          done="Revoked the key"
-          save={() => api.revokeKey({ params: { tenant, key: doomed.id } })}
-          onClose={() => setDoomed(undefined)}
-        />
-      )}
+      {open && <open.Dialog tenant={tenant} existing={open.existing} onClose={() => setOpen(undefined)} />}
     </>
   );
 }

@@ -1,1 +1,5 @@
-export { KeysTable as default } from "@/components/keys/keys-table";
+import type { Metadata } from "next";
+
+export { PortalKeys as default } from "@/components/keys/portal-keys";
+
+export const metadata: Metadata = { title: "API keys" };

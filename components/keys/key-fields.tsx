@@ -1,0 +1,78 @@
+import type { ReactNode } from "react";
+import { useWatch } from "react-hook-form";
+import { capitalise } from "@/components/format/words";
+import { CheckboxField, LimitFields, MultiSelectField, TextField } from "@/components/forms/fields";
+import { limitsBody, type LimitValues, limitValues } from "@/components/forms/values";
+import { FieldRow } from "@/components/ui/field";
+import type { Key, KeyInput } from "@/lib/contracts/keys";
+import { LIMIT_NAMES } from "@/lib/core/limits";
+import { ENDPOINT_KIND_LABELS, ENDPOINT_KINDS, type EndpointKind } from "@/lib/core/scopes";
+import { MINUTE_MS } from "@/lib/core/time";
+import { useCallableModels } from "./use-callable-models";
+
+const KINDS = new Map(ENDPOINT_KINDS.map((kind) => [kind, capitalise(ENDPOINT_KIND_LABELS[kind])]));
+
+interface KeyValues {
+  name: string;
+  models: string[];
+  endpoints: EndpointKind[];
+  /** In the browser's time zone. */
+  expiresAt: string;
+  limited: boolean;
+  limits: LimitValues;
+}
+
+function localMinute(time: string): string {
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 16);
+}
+
+export function keyValues(key?: Key): KeyValues {
+  return {
+    name: key?.name ?? "",
+    models: key?.models ?? [],
+    endpoints: key?.endpoints ?? [],
+    expiresAt: key?.expiresAt ? localMinute(key.expiresAt) : "",
+    limited: Object.keys(key?.limits ?? {}).length > 0,
+    limits: limitValues(LIMIT_NAMES, key?.limits),
+  };
+}
+
+export function keyBody({ name, models, endpoints, expiresAt, limited, limits }: KeyValues): KeyInput {
+  return {
+    name,
+    models: models.length > 0 ? models : null,
+    endpoints: endpoints.length > 0 ? endpoints : null,
+    expiresAt: expiresAt ? new Date(expiresAt).toISOString() : null,
+    limits: limitsBody(limited ? limits : limitValues(LIMIT_NAMES)),
+  };
+}
+
+export function KeyFields({ tenant }: { tenant: string }): ReactNode {
+  const models = useCallableModels(tenant);
+  const limited: boolean = useWatch({ name: "limited" });
+  return (
+    <>
+      <FieldRow>
+        <TextField name="name" label="Name" placeholder="backend" />
+        <TextField
+          name="expiresAt"
+          label="Expires"
+          type="datetime-local"
+          max="9999-12-31T23:59"
+          hint="In your time zone. Empty never expires."
+        />
+        <MultiSelectField
+          name="models"
+          label="Models"
+          placeholder="All in the plan"
+          options={new Map(models.data?.map(({ model }) => [model, model]))}
+          noOptions={models.error?.message ?? "The plan has no priced model"}
+        />
+        <MultiSelectField name="endpoints" label="Endpoints" placeholder="All" options={KINDS} />
+      </FieldRow>
+      <CheckboxField name="limited" label="Give this key limits of its own" />
+      {limited && <LimitFields hint="The limits that all keys share apply as well." />}
+    </>
+  );
+}

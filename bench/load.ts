@@ -32,7 +32,14 @@ export async function runLoad(target: Target, workload: Workload, seconds: numbe
   function call(client: Client): Promise<boolean> {
     return new Promise((resolve) => {
       let ok = false;
-      client.dispatch(request, {
+      const credential = workload.credential?.();
+      const signedIn = credential && [
+        "authorization",
+        `Bearer ${credential}`,
+        "content-type",
+        "application/json",
+      ];
+      client.dispatch(signedIn ? { ...request, headers: signedIn } : request, {
         onConnect: () => {},
         // The raw callbacks, because parsing headers would take CPU that the stores need.
         onHeaders: (status) => ((ok = status === 200), true),

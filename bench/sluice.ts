@@ -1,9 +1,11 @@
 import { PROTOCOLS } from "@/lib/contracts/providers";
+import type { NewSigningKey } from "@/lib/contracts/signing-keys";
 import type { UsageReport } from "@/lib/contracts/usage";
 import { LIMIT_NAMES } from "@/lib/core/limits";
 import { formatDecimal, parseDecimal } from "@/lib/core/money";
 import { GRANT, Installation } from "./installation";
 import type { Contender } from "./processes";
+import { tokenSigner } from "./tokens";
 import { modelOf } from "./workloads";
 
 /** The provider's usage at the prices below, plus 20%: (250 x 2 + 100 x 8) x 1.2 millionths. */
@@ -14,6 +16,7 @@ const LIMITS = Object.fromEntries(LIMIT_NAMES.map((name) => [name, name === "con
 const PROVIDER_LIMITS = { rpm: 1e12, inputTpm: 1e12, outputTpm: 1e12 };
 
 export interface Sluice extends Contender {
+  signToken(): string;
   /** Throws unless exactly the answered calls were booked and charged, and the books are ok. Returns their count. */
   checkBooked(): Promise<number>;
 }
@@ -29,12 +32,14 @@ export async function startSluice(providerOrigin: string, dataFolder: string): P
   }
   await sluice.api("PUT", "/plans/bench", { limits: LIMITS, markupPercent: "20" });
   const key = await sluice.addTenant("bench", "bench");
+  const signingKey = await sluice.api<NewSigningKey>("POST", "/signing-keys", { name: "bench" });
 
   let calls = 0;
   return {
     name: "Sluice",
     ...sluice.first,
     headers: { authorization: `Bearer ${key}` },
+    signToken: tokenSigner(signingKey, "bench"),
     async finishRound(load): Promise<void> {
       if (load.failures > 0) throw new Error(`Sluice failed ${load.failures} calls`);
       calls += load.calls;

@@ -13,6 +13,8 @@ export interface Workload {
   connections: number;
   path: string;
   body: Buffer;
+  /** Gives each call its credential, in place of the target's headers. */
+  credential?: () => string;
 }
 
 const SYSTEM = "You are a careful assistant.";

@@ -1,9 +1,10 @@
-import type { ReactNode } from "react";
-import { useWatch } from "react-hook-form";
+import { type ReactNode, useRef } from "react";
+import { useController, useWatch } from "react-hook-form";
 import { capitalise } from "@/components/format/words";
 import { CheckboxField, LimitFields, MultiSelectField, TextField } from "@/components/forms/fields";
 import { limitsBody, type LimitValues, limitValues } from "@/components/forms/values";
-import { FieldRow } from "@/components/ui/field";
+import { Input } from "@/components/ui/controls";
+import { Field, FieldRow } from "@/components/ui/field";
 import type { Key, KeyInput } from "@/lib/contracts/keys";
 import { LIMIT_NAMES } from "@/lib/core/limits";
 import { ENDPOINT_KIND_LABELS, ENDPOINT_KINDS, type EndpointKind } from "@/lib/core/scopes";
@@ -48,6 +49,22 @@ export function keyBody({ name, models, endpoints, expiresAt, limited, limits }:
   };
 }
 
+/** A date that is half typed reads as empty, which must not pass for "never". */
+function ExpiryField(): ReactNode {
+  const input = useRef<HTMLInputElement>(null);
+  const { field, fieldState } = useController({
+    name: "expiresAt",
+    rules: { validate: () => !input.current?.validity.badInput || "Give both a date and a time, or neither" },
+  });
+  return (
+    <Field label="Expires" hint="In your time zone. Empty never expires." error={fieldState.error?.message}>
+      {(control) => (
+        <Input type="datetime-local" max="9999-12-31T23:59" {...control} {...field} ref={input} />
+      )}
+    </Field>
+  );
+}
+
 export function KeyFields({ tenant }: { tenant: string }): ReactNode {
   const models = useCallableModels(tenant);
   const limited: boolean = useWatch({ name: "limited" });
@@ -55,13 +72,7 @@ export function KeyFields({ tenant }: { tenant: string }): ReactNode {
     <>
       <FieldRow>
         <TextField name="name" label="Name" placeholder="backend" />
-        <TextField
-          name="expiresAt"
-          label="Expires"
-          type="datetime-local"
-          max="9999-12-31T23:59"
-          hint="In your time zone. Empty never expires."
-        />
+        <ExpiryField />
         <MultiSelectField
           name="models"
           label="Models"

@@ -41,6 +41,7 @@ function scopesOf({ models, endpoints }: Key): ReactNode {
 const COLUMNS: Column<Key>[] = [
   {
     ...NAME,
+    width: "md:w-48",
     cell: (key) => (
       <div className="py-1.5 *:block *:truncate">
         {NAME.cell(key)}

@@ -66,7 +66,7 @@ export function Playground(): ReactNode {
   const maxTokens = choices.maxTokens.trim() ? toWhole(choices.maxTokens) : usualTokens;
   return (
     <div className="grid gap-6 lg:grid-cols-[minmax(0,1fr)_16rem]">
-      <Card aria-label="Chat" className="flex h-[calc(100dvh-15rem)] min-h-96 flex-col">
+      <Card aria-label="Chat" className="flex h-[55dvh] min-h-80 lg:h-[calc(100dvh-15rem)] flex-col">
         {turns.length > 0 ? (
           <Conversation turns={turns} />
         ) : (

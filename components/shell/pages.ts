@@ -10,6 +10,8 @@ import {
   Server,
   Settings,
   Tags,
+  MessagesSquare,
+  Rocket,
   type LucideIcon,
 } from "lucide-react";
 import type { Permission } from "@/lib/contracts/permissions";
@@ -55,6 +57,7 @@ export const CONSOLE: Section[] = [
     pages: [
       page("/settings/portal", "Portal", "preferences:read"),
       page("/settings/tokens", "API tokens", "tokens:read"),
+      page("/settings/signing-keys", "Signing keys", "signing-keys:read"),
     ],
   },
 ];
@@ -75,6 +78,7 @@ export const TENANT: Section[] = [
     pages: [page("/grants", "Grants", "billing:read"), page("/ledger", "Ledger", "billing:read")],
   },
   single(page("/objects", "Objects", "objects:read")),
+  single(page("/playground", "Playground", "playground:use")),
 ];
 
 /** A tenant's sidebar, below /portal/ID. */
@@ -91,6 +95,8 @@ export const PORTAL: Section[] = [
     ],
   },
   single(page("/rates", "Models and rates", "rates:read"), Tags),
+  single(page("/quick-start", "Quick start", "keys:read"), Rocket),
+  single(page("/playground", "Playground", "playground:use"), MessagesSquare),
 ];
 
 /** In the user menu, for everyone. */

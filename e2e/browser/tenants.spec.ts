@@ -83,7 +83,10 @@ test("a key is issued with limits by keyboard alone, and its secret is copied", 
   const opener = page.getByRole("button", { name: "Issue key" });
   await opener.press("Enter");
   await expect(page.getByRole("dialog").getByLabel("Name")).toBeFocused();
-  for (const key of [..."cron", "Tab", "Space", "Tab", "3", "Enter"]) await page.keyboard.press(key);
+  await page.keyboard.type("cron");
+  const limited = page.getByRole("checkbox");
+  while (!(await limited.evaluate((box) => box === document.activeElement))) await page.keyboard.press("Tab");
+  for (const key of ["Space", "Tab", "3", "Enter"]) await page.keyboard.press(key);
   await page.getByRole("button", { name: "Copy secret" }).press("Enter");
   await expect(page.getByRole("button", { name: "Copied" })).toBeVisible();
   await callSimulator(stack, await page.evaluate(() => navigator.clipboard.readText()));

@@ -44,6 +44,7 @@ function Receipt({ tenant, base, call }: Place & { call: string }): ReactNode {
         <Link
           href={`${base}/calls?search=${call}`}
           target="_blank"
+          prefetch={false}
           className="rounded-sm text-accent underline"
         >
           View call

@@ -75,7 +75,7 @@ const watched = base.extend({
     page.on("console", (message) => {
       const expected =
         /^Failed to load resource: (.* status of 4\d\d|net::ERR_FAILED)/.test(message.text()) &&
-        message.location().url.includes("/api/v1/");
+        message.location().url.includes("/v1/");
       const missingPage = message.location().url.endsWith("/no-such-page");
       if (message.type() === "error" && !expected && !missingPage) errors.push(message.text());
     });

@@ -1,6 +1,6 @@
 "use client";
 
-import { type ReactNode, useActionState } from "react";
+import { type ReactNode, useActionState, useEffect, useRef } from "react";
 import { capitalise } from "@/components/format/words";
 import { Button } from "@/components/ui/button";
 import { Input, type InputProps } from "@/components/ui/controls";
@@ -19,14 +19,22 @@ interface AccessFormProps {
   fields: (InputProps & { name: string; label: string; hint?: string })[];
   hidden: Record<string, string>;
   submitLabel: string;
+  /** Submits itself as soon as a browser shows it. */
+  automatic?: boolean;
   action: (previous: Rejection | null, form: FormData) => Promise<Rejection>;
 }
 
-export function AccessForm({ fields, hidden, submitLabel, action }: AccessFormProps): ReactNode {
+export function AccessForm({ fields, hidden, submitLabel, automatic, action }: AccessFormProps): ReactNode {
   const [rejection, submit, busy] = useActionState(action, null);
+  const form = useRef<HTMLFormElement>(null);
+  const submitted = useRef(false);
+  useEffect(() => {
+    if (automatic && !submitted.current) form.current?.requestSubmit();
+    submitted.current = true;
+  }, [automatic]);
   const message = rejection && capitalise(rejection.message);
   return (
-    <form action={submit} className="flex flex-col gap-4">
+    <form ref={form} action={submit} className="flex flex-col gap-4">
       {Object.entries(hidden).map(([name, value]) => (
         <input key={name} type="hidden" name={name} value={value} />
       ))}

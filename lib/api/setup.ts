@@ -11,7 +11,7 @@ import { actorOf, USER_FIELDS, type User } from "./users";
 
 const ADMIN: Role = "admin";
 
-async function hasAdmin(tx: Transaction): Promise<boolean> {
+export async function hasAdmin(tx: Transaction): Promise<boolean> {
   return (await tx.user.count({ where: { role: ADMIN } })) > 0;
 }
 

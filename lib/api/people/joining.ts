@@ -17,6 +17,7 @@ export interface Offer {
   email: string;
   role: string;
   place: string;
+  confirms: boolean;
   /** What the holder of the link does next. */
   step: "accept" | "sign-in" | "register";
 }
@@ -49,8 +50,9 @@ export async function readOffer(token: string, userId: string | undefined): Prom
   if (!invitation) return null;
   const { email, role, tenantId } = invitation;
   const place = await placeOf(db(), tenantId, (await senderFor(db(), tenantId === null)).sender);
-  if (await acceptingUser(db(), invitation, userId)) return { email, role, place, step: "accept" };
-  return { email, role, place, step: (await mustSignIn(db(), invitation)) ? "sign-in" : "register" };
+  const offer = { email, role, place, confirms: confirms(invitation) };
+  if (await acceptingUser(db(), invitation, userId)) return { ...offer, step: "accept" };
+  return { ...offer, step: (await mustSignIn(db(), invitation)) ? "sign-in" : "register" };
 }
 
 async function requireInvitation(tx: Transaction, token: string): Promise<Invitation> {

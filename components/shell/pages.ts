@@ -8,6 +8,7 @@ import {
   KeyRound,
   Layers,
   Server,
+  Users,
   Settings,
   Tags,
   MessagesSquare,
@@ -55,6 +56,7 @@ export const CONSOLE: Section[] = [
     label: "Settings",
     icon: Settings,
     pages: [
+      page("/settings/people", "People", "people:read"),
       page("/settings/portal", "Portal", "preferences:read"),
       page("/settings/tokens", "API tokens", "tokens:read"),
       page("/settings/signing-keys", "Signing keys", "signing-keys:read"),
@@ -79,6 +81,7 @@ export const TENANT: Section[] = [
   },
   single(page("/objects", "Objects", "objects:read")),
   single(page("/playground", "Playground", "playground:use")),
+  single(page("/members", "Members", "members:read")),
 ];
 
 /** A tenant's sidebar, below /portal/ID. */
@@ -97,6 +100,7 @@ export const PORTAL: Section[] = [
   single(page("/rates", "Models and rates", "rates:read"), Tags),
   single(page("/quick-start", "Quick start", "keys:read"), Rocket),
   single(page("/playground", "Playground", "playground:use"), MessagesSquare),
+  single(page("/members", "Members", "members:read"), Users),
 ];
 
 /** In the user menu, for everyone. */

@@ -57,6 +57,7 @@ describe("tenants", () => {
         observe: false,
       },
       balance: "0",
+      version: 2,
       createdAt: expect.any(String),
     });
   });

@@ -13,6 +13,7 @@ import lookUp from "./lua/look-up.lua";
 import prelude from "./lua/prelude.lua";
 import publish from "./lua/publish.lua";
 import pulse from "./lua/pulse.lua";
+import readLevels from "./lua/read-levels.lua";
 import readPools from "./lua/read-pools.lua";
 import reap from "./lua/reap.lua";
 import reopen from "./lua/reopen.lua";
@@ -33,6 +34,7 @@ const SCRIPTS = {
   sluiceLookUp: [lookUp],
   sluicePublish: [publish],
   sluicePulse: [epoch, pulse],
+  sluiceReadLevels: [buckets, readLevels],
   sluiceReadPools: [buckets, fairShare, readPools],
   sluiceReap: [buckets, scopes, epoch, reap],
   sluiceReopen: [buckets, scopes, reopen],

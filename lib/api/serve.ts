@@ -2,13 +2,7 @@ import { Readable } from "node:stream";
 import type { Change } from "@/lib/audit/change";
 import { tenantsView } from "@/lib/contracts/operator-only";
 import type { Principal } from "@/lib/contracts/permissions";
-import {
-  createOnlyHeaders,
-  downloadTypeOf,
-  PUBLISHED_HEADER,
-  type Download,
-  type Route,
-} from "@/lib/contracts/route";
+import { downloadTypeOf, PUBLISHED_HEADER, type Download, type Route } from "@/lib/contracts/route";
 import { ERROR_STATUS, SluiceError } from "@/lib/core/errors";
 import { commitAndPublish, recordChange } from "@/lib/publishing/commit";
 import type { Transaction } from "@/lib/stores/postgres";
@@ -62,7 +56,7 @@ async function answer(request: Request): Promise<Response> {
   const input = { ...(await readInput(route, request, params)), principal };
   await (preflights[id] as ReadHandler | undefined)?.(input);
   const change = handlers[id] as ChangeHandler;
-  const createOnly = route.headers === createOnlyHeaders && request.headers.has("if-none-match");
+  const createOnly = route.headers?.shape["if-none-match"] && request.headers.has("if-none-match");
   const { result, published } = await commitAndPublish(async (tx) => {
     const made = await change(input, tx);
     if (createOnly) requireNew(params, made);

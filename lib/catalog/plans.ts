@@ -6,6 +6,7 @@ import {
   type Terms,
 } from "@/lib/contracts/documents";
 import type { Deleted } from "@/lib/contracts/fields";
+import { requireVersion } from "@/lib/contracts/if-match";
 import { orCleared, patched } from "@/lib/contracts/patch";
 import type { Plan, PlanInput } from "@/lib/contracts/plans";
 import type { Limits } from "@/lib/core/limits";
@@ -42,7 +43,12 @@ export function publishedPlan(row: PlanRow): PublishedPlan {
 }
 
 function viewOf(row: Prisma.PlanGetPayload<{ include: typeof include }>): Plan {
-  return { ...publishedPlan(row), tenantCount: row._count.tenants, createdAt: row.createdAt.toISOString() };
+  return {
+    ...publishedPlan(row),
+    version: row.version,
+    tenantCount: row._count.tenants,
+    createdAt: row.createdAt.toISOString(),
+  };
 }
 
 export async function listPlans(tx: Transaction): Promise<Plan[]> {
@@ -59,9 +65,15 @@ export async function holdPlan(tx: Transaction, id: string): Promise<void> {
   requireKnown("plan", [id], await tx.plan.findMany({ where: { id } }), () => "plan");
 }
 
-export async function putPlan(tx: Transaction, id: string, input: PlanInput): Promise<Change<Plan>> {
+export async function putPlan(
+  tx: Transaction,
+  id: string,
+  input: PlanInput,
+  ifMatch?: string,
+): Promise<Change<Plan>> {
   await lockCatalog(tx);
   const current = await tx.plan.findUnique({ where: { id }, include });
+  requireVersion(`The plan ${id}`, current, ifMatch);
   if (input.models) {
     const known = await tx.model.findMany({ where: { id: { in: input.models } }, select: { id: true } });
     requireKnown("model", input.models, known, (index) => `models.${index}`);

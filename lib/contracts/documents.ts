@@ -154,6 +154,12 @@ export interface CatalogDocument {
   plans: PublishedPlan[];
 }
 
+/** Gateways end it by their own clocks, so no job has to. */
+export interface PublishedBoost {
+  limits: Limits;
+  untilMs: number;
+}
+
 export interface TenantDocument {
   version: number;
   id: string;
@@ -161,6 +167,7 @@ export interface TenantDocument {
   suspended: boolean;
   /** Only what the tenant sets for itself; see `termsOf`. */
   overrides: Partial<Terms>;
+  boosts: PublishedBoost[];
   /** By model: rates agreed with this tenant, which take the place of the model's and get no markup. */
   rates: Record<string, Schedule>;
   /** Each stands in for our providers of its protocol and vendor, on their routes. They are not in the catalog. */
@@ -224,4 +231,13 @@ export function termsOf(plan: Terms, overrides: Partial<Terms>): Terms {
     vendors: overrides.vendors ?? plan.vendors,
     regions: overrides.regions ?? plan.regions,
   };
+}
+
+/** The highest of each limit and its boosts. Where there is no limit, a boost sets none. */
+export function boosted(limits: Limits, boosts: { limits: Limits }[]): Limits {
+  const raised = Object.entries(limits).map(([name, limit]) => [
+    name,
+    Math.max(limit, ...boosts.map((boost) => boost.limits[name as keyof Limits] ?? 0)),
+  ]);
+  return Object.fromEntries(raised);
 }

@@ -15,6 +15,7 @@ export const PERMISSIONS = {
   "tenants:read": EVERYONE,
   "tenants:write": ["admin"],
   "limits:read": EVERYONE,
+  "boosts:write": ["admin"],
   "rates:read": EVERYONE,
 
   "keys:read": [...OPERATOR_ROLES, "owner", "developer", "viewer"],

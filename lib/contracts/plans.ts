@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { decimal, deleted, listOf, modelId, slug, terms, termsInput, time } from "./fields";
-import { createOnlyHeaders, type Route } from "./route";
+import { version, versionedHeaders } from "./if-match";
+import type { Route } from "./route";
 
 const onClientLeave = z
   .enum(["finish", "stop"])
@@ -31,6 +32,7 @@ export const plan = z
     allowOwnKeys: z.boolean(),
     ownKeyFeePercent: z.string(),
     onClientLeave,
+    version,
     tenantCount: z.number(),
     createdAt: time,
   })
@@ -54,7 +56,7 @@ export const planRoutes = {
     summary: "Create or update a plan",
     permission: "catalog:write",
     action: "plan.put",
-    headers: createOnlyHeaders,
+    headers: versionedHeaders,
     body: planInput,
     output: plan,
   },

@@ -45,7 +45,7 @@ export function downloadTypeOf(route: Route): string | undefined {
   return mediaTypes.get(route.output);
 }
 
-/** Changes nothing. It is a POST only when its input or answer holds a secret. */
+/** Changes nothing. It is a POST only when it takes a file, or its input or answer holds a secret. */
 export interface ReadRoute extends Declaration {
   method: "GET" | "POST";
   permission: Permission | "signed-in" | "public";

@@ -7,6 +7,7 @@ import { capacityRoutes } from "./capacity";
 import { catalogueRoutes } from "./catalogue";
 import { driftRoutes } from "./drift";
 import { firstRunRoutes } from "./first-run";
+import { importRoutes } from "./imports";
 import { keyRoutes } from "./keys";
 import { modelRoutes } from "./models";
 import { objectRoutes } from "./objects";
@@ -18,6 +19,7 @@ import { portalRoutes } from "./portal";
 import { priceRoutes } from "./prices";
 import { principalRoutes } from "./principal";
 import { providerRoutes } from "./providers";
+import { quotaRoutes } from "./quotas";
 import type { Route } from "./route";
 import { signUpRoutes } from "./sign-up";
 import { signingKeyRoutes } from "./signing-keys";
@@ -33,6 +35,8 @@ export const routes = {
   ...catalogueRoutes,
   ...planRoutes,
   ...tenantRoutes,
+  ...importRoutes,
+  ...quotaRoutes,
   ...keyRoutes,
   ...signingKeyRoutes,
   ...signUpRoutes,

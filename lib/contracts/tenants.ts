@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { dollars, limits, pageOf, pageQuery, slug, terms, termsInput, text, time, vendor } from "./fields";
+import { version, versionedHeaders } from "./if-match";
 import { operatorOnly } from "./operator-only";
-import { createOnlyHeaders, type Route } from "./route";
+import type { Route } from "./route";
 
 export const tenantInput = z.strictObject({
   name: text(200).nullish(),
@@ -32,8 +33,9 @@ export const tenant = z
     planTerms: operatorOnly(terms),
     terms: terms
       .extend({ weight: operatorOnly(z.number()), markupPercent: operatorOnly(z.string()) })
-      .describe("In force: the plan's terms with the tenant's own on top"),
+      .describe("In force: the plan's terms with the tenant's own on top, before any boost"),
     balance: dollars,
+    version,
     createdAt: time,
   })
   .meta({
@@ -47,6 +49,20 @@ const tenantsQuery = pageQuery(slug).extend({
   plan: slug.optional(),
 });
 export type TenantsQuery = z.infer<typeof tenantsQuery>;
+
+export const MAX_BULK_TENANTS = 1000;
+
+export function bulkOf<T extends z.ZodType>(item: T): z.ZodArray<T> {
+  return z
+    .array(item)
+    .min(1, "must list at least one")
+    .max(MAX_BULK_TENANTS, `must list at most ${MAX_BULK_TENANTS}`);
+}
+
+const tenantChanges = z
+  .strictObject({ tenants: bulkOf(slug), plan: slug.optional(), suspended: z.boolean().optional() })
+  .refine(({ plan, suspended }) => (plan ?? suspended) !== undefined, "must hold plan or suspended");
+export type TenantChanges = z.infer<typeof tenantChanges>;
 
 export const tenantParams = z.object({ tenant: slug });
 const one = { path: "/tenants/{tenant}", params: tenantParams };
@@ -67,8 +83,17 @@ export const tenantRoutes = {
     summary: "Create or update a tenant",
     permission: "tenants:write",
     action: "tenant.put",
-    headers: createOnlyHeaders,
+    headers: versionedHeaders,
     body: tenantInput,
     output: tenant,
+  },
+  changeTenants: {
+    method: "POST",
+    path: "/tenant-changes",
+    summary: "Move many tenants to a plan, or suspend or resume them, all or none",
+    permission: "tenants:write",
+    action: "tenant.change",
+    body: tenantChanges,
+    output: z.object({ changed: z.number() }),
   },
 } as const satisfies Record<string, Route>;

@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import { encodeRules } from "@/lib/admission/exchange";
 import { keyScope, tenantScope } from "@/lib/admission/scripts";
 import {
+  boosted,
   CATALOG_DOCUMENT,
   tenantDocument,
   termsOf,
@@ -20,6 +21,12 @@ import { sourceOf } from "./credentials";
 import { notServed, offersOf, type Offer, type Offers } from "./offer";
 
 const cacheScopeKey = singleton("cacheScopeKey", () => deriveKey("prompt caches"));
+const STALE_RULES = encodeRules({
+  versions: { [CATALOG_DOCUMENT]: -1 },
+  scopes: [],
+  observe: false,
+  maxWaitMs: 0,
+});
 
 /** A key with its tenant's terms, worked out once from one version of each document. */
 export class Caller {
@@ -31,7 +38,8 @@ export class Caller {
   /** The most input, and output, that one call can ever take from the buckets. */
   readonly mostInputTokens: number;
   readonly mostOutputTokens: number;
-  readonly rules: string;
+  private readonly currentRules: string;
+  private readonly boostEndsMs: number;
   /** Secret, so that no tenant can name another's. */
   readonly cacheScope: string;
   private readonly offers = new Map<string, Offers>();
@@ -45,6 +53,9 @@ export class Caller {
     readonly catalog: Catalog,
   ) {
     this.terms = termsOf(plan, tenant.overrides);
+    const boosts = tenant.boosts.filter(({ untilMs }) => untilMs > Date.now());
+    this.boostEndsMs = Math.min(...boosts.map(({ untilMs }) => untilMs));
+    this.terms.limits = boosted(this.terms.limits, boosts);
     const { limits, observe, maxWaitMs } = this.terms;
     const scopes = [{ name: tenantScope(tenant.id), limits }];
     if (Object.keys(key.limits).length > 0) scopes.push({ name: keyScope(key.id), limits: key.limits });
@@ -63,7 +74,12 @@ export class Caller {
       .update(tenant.id)
       .digest("base64url")
       .slice(0, 22);
-    this.rules = encodeRules({ versions, scopes, observe, maxWaitMs });
+    this.currentRules = encodeRules({ versions, scopes, observe, maxWaitMs });
+  }
+
+  /** Once a boost has run out, admission finds them stale, even for a call that is already waiting. */
+  get rules(): string {
+    return this.boostEndsMs !== Infinity && Date.now() >= this.boostEndsMs ? STALE_RULES : this.currentRules;
   }
 
   offersOf(modelId: string, timeMs: number): Offer[] | Refusal {

@@ -14,6 +14,7 @@ import type { Transaction } from "@/lib/stores/postgres";
 import { publishedExceptions } from "@/lib/tenants/exceptions";
 import { publishedKeys } from "@/lib/tenants/keys";
 import { publishedOwnProvider } from "@/lib/tenants/own-providers";
+import { activeBoosts, publishedBoost } from "@/lib/tenants/quotas/boosts";
 import { publishedSigningKeys } from "@/lib/tenants/signing-keys";
 import { publishedTenant } from "@/lib/tenants/tenants";
 
@@ -47,10 +48,11 @@ export async function readSnapshot(tx: Transaction, publications: Publication[])
     const exceptions = await publishedExceptions(tx, tenantIds);
     for (const row of await tx.tenant.findMany({
       where: { id: { in: tenantIds } },
-      include: { account: true, ownProviders: { orderBy: { id: "asc" } } },
+      include: { account: true, boosts: { where: activeBoosts() }, ownProviders: { orderBy: { id: "asc" } } },
     })) {
       contents.set(tenantDocument(row.id), {
         ...publishedTenant(row),
+        boosts: row.boosts.map(publishedBoost),
         rates: exceptions.get(row.id) ?? {},
         ownProviders: row.ownProviders.map(publishedOwnProvider),
       });

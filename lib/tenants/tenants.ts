@@ -1,6 +1,7 @@
 import type { Change } from "@/lib/audit/change";
 import { holdPlan, planTerms } from "@/lib/catalog/plans";
 import { tenantDocument, termsOf, type TenantDocument, type Terms } from "@/lib/contracts/documents";
+import { requireVersion } from "@/lib/contracts/if-match";
 import { toPage, type Page } from "@/lib/contracts/pages";
 import { orCleared, patched, requiredAtCreation, withoutNulls } from "@/lib/contracts/patch";
 import type { Tenant, TenantInput, TenantsQuery } from "@/lib/contracts/tenants";
@@ -9,20 +10,27 @@ import type { Limits } from "@/lib/core/limits";
 import { formatDecimal } from "@/lib/core/money";
 import { openAccount } from "@/lib/ledger/entries";
 import type { Account, Plan, Tenant as TenantRow } from "@/lib/stores/generated/client";
-import { lockAlone } from "@/lib/stores/locks";
+import { lockAlone, lockShared } from "@/lib/stores/locks";
 import { orDbNull, reportsDb, withTenant, type Transaction } from "@/lib/stores/postgres";
 
 type TenantWithAccount = TenantRow & { account: Account | null };
 
 const include = { account: true, plan: true } as const;
 
-export function publishedTenant(row: TenantRow): Omit<TenantDocument, "version" | "rates" | "ownProviders"> {
+/** The lock that a change to one tenant shares, and a change to many takes alone. */
+export const ALL_TENANTS = "tenants";
+
+export function publishedTenant(
+  row: TenantRow,
+): Omit<TenantDocument, "version" | "rates" | "boosts" | "ownProviders"> {
   const { id, name, plan, suspended, ownKeyFallback, ...terms } = ownFields(row);
   return { id, plan, suspended, ownKeyFallback, overrides: withoutNulls<Terms>(terms) };
 }
 
 /** What the tenant sets for itself, which is also what its audit rows compare. */
-function ownFields(row: TenantRow): Omit<Tenant, "planTerms" | "terms" | "balance" | "createdAt"> {
+function ownFields(
+  row: TenantRow,
+): Omit<Tenant, "planTerms" | "terms" | "balance" | "version" | "createdAt"> {
   const { id, name, planId, suspended, weight, maxWaitMs, markupPercent, observe } = row;
   return {
     id,
@@ -47,6 +55,7 @@ function viewOf(row: TenantWithAccount & { plan: Plan }): Tenant {
     planTerms: inherited,
     terms: termsOf(inherited, publishedTenant(row).overrides),
     balance: formatDecimal(row.account?.balance ?? 0n),
+    version: row.version,
     createdAt: row.createdAt.toISOString(),
   };
 }
@@ -80,11 +89,18 @@ export async function listTenants(tx: Transaction, query: TenantsQuery): Promise
   return toPage(rows.map(viewOf), query.limit, (tenant) => tenant.id);
 }
 
-export async function putTenant(tx: Transaction, id: string, input: TenantInput): Promise<Change<Tenant>> {
+export async function putTenant(
+  tx: Transaction,
+  id: string,
+  input: TenantInput,
+  ifMatch?: string,
+): Promise<Change<Tenant>> {
   const { plan, ...fields } = input;
   if (plan) await holdPlan(tx, plan);
+  await lockShared(tx, ALL_TENANTS);
   await lockAlone(tx, tenantDocument(id));
   const current = await tx.tenant.findUnique({ where: { id } });
+  requireVersion(`The tenant ${id}`, current, ifMatch);
   const data = {
     ...fields,
     planId: requiredAtCreation("plan", plan ?? current?.planId),

@@ -10,6 +10,7 @@ import { installationHandlers } from "./installation";
 import { keyHandlers } from "./keys";
 import { peopleHandlers } from "./people";
 import { priceHandlers } from "./prices";
+import { importHandlers, quotaHandlers } from "./quotas";
 import { tenantHandlers } from "./tenants";
 import { tokenHandlers } from "./tokens";
 import { usageHandlers } from "./usage";
@@ -24,6 +25,8 @@ export const handlers: Handlers = {
   ...catalogHandlers,
   ...priceHandlers,
   ...tenantHandlers,
+  ...importHandlers,
+  ...quotaHandlers,
   ...keyHandlers,
   ...peopleHandlers,
   ...billingHandlers,

@@ -1,4 +1,5 @@
 import { reportsDb } from "@/lib/stores/postgres";
+import { changeTenants } from "@/lib/tenants/bulk";
 import { assignObjects } from "@/lib/tenants/object-assignments";
 import { listObjects } from "@/lib/tenants/object-lists";
 import { deleteOwnProvider, listOwnProviders, putOwnProvider } from "@/lib/tenants/own-providers";
@@ -8,7 +9,8 @@ import { forTenant, type Handlers } from "./handler";
 export const tenantHandlers = {
   listTenants: ({ query }) => listTenants(reportsDb(), query),
   getTenant: ({ params }) => getTenant(params.tenant),
-  putTenant: ({ params, body }, tx) => putTenant(tx, params.tenant, body),
+  putTenant: ({ params, body, headers }, tx) => putTenant(tx, params.tenant, body, headers["if-match"]),
+  changeTenants: ({ body }, tx) => changeTenants(tx, body),
   listOwnProviders: ({ params }) => listOwnProviders(params.tenant),
   putOwnProvider: ({ params, body }, tx) => putOwnProvider(tx, params.tenant, params.provider, body),
   deleteOwnProvider: ({ params }, tx) => deleteOwnProvider(tx, params.tenant, params.provider),

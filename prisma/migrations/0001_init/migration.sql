@@ -133,6 +133,7 @@ CREATE TABLE "plans" (
     "allow_own_keys" BOOLEAN NOT NULL DEFAULT false,
     "own_key_fee_percent" TEXT NOT NULL DEFAULT '0',
     "on_client_leave" TEXT NOT NULL DEFAULT 'finish',
+    "version" INTEGER NOT NULL DEFAULT 1,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "plans_pkey" PRIMARY KEY ("id")
@@ -151,6 +152,7 @@ CREATE TABLE "tenants" (
     "regions" JSONB,
     "own_key_fallback" BOOLEAN NOT NULL DEFAULT false,
     "suspended" BOOLEAN NOT NULL DEFAULT false,
+    "version" INTEGER NOT NULL DEFAULT 1,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "tenants_pkey" PRIMARY KEY ("id")

@@ -1,0 +1,32 @@
+import { createGrant } from "@/lib/billing/grants";
+import { can } from "@/lib/contracts/permissions";
+import { SluiceError } from "@/lib/core/errors";
+import { reportsDb } from "@/lib/stores/postgres";
+import { importTemplate } from "@/lib/tenants/imports/file";
+import { importTenants, previewImport } from "@/lib/tenants/imports/imports";
+import { createBoost, endBoost } from "@/lib/tenants/quotas/boosts";
+import { createEnforcement, listEnforcements, undoEnforcement } from "@/lib/tenants/quotas/enforcements";
+import { getLimits } from "@/lib/tenants/quotas/limits";
+import type { Handlers } from "./handler";
+
+export const quotaHandlers = {
+  getLimits: ({ params }) => getLimits(params.tenant),
+  createBoost: ({ params, body, principal }, tx) => createBoost(tx, params.tenant, body, principal.actor),
+  endBoost: ({ params, principal }, tx) => endBoost(tx, params.tenant, params.boost, principal.actor),
+  listEnforcements: ({ query }) => listEnforcements(reportsDb(), query),
+  createEnforcement: ({ body, principal }, tx) => createEnforcement(tx, body, principal.actor),
+  undoEnforcement: ({ params, principal }, tx) =>
+    undoEnforcement(tx, Number(params.enforcement), principal.actor),
+} satisfies Partial<Handlers>;
+
+export const importHandlers = {
+  getImportTemplate: async () => importTemplate(),
+  previewImport: ({ file }) => previewImport(reportsDb(), file),
+  importTenants: ({ file, headers, principal }, tx) =>
+    importTenants(tx, file, headers["if-match"], (tenantId, amount, idempotencyKey) => {
+      if (!can(principal, "billing:write")) {
+        throw new SluiceError("forbidden", "Opening credit needs the permission billing:write.");
+      }
+      return createGrant(tx, tenantId, { amount, note: "Opening credit" }, idempotencyKey);
+    }),
+} satisfies Partial<Handlers>;

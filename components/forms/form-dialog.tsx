@@ -17,6 +17,8 @@ interface Action extends Omit<DialogProps, "guarded" | "children"> {
   /** Returns to the step before. */
   onBack?: () => void;
   dismissLabel?: string;
+  /** Stays in sight above the buttons, however far the fields are scrolled. */
+  notice?: ReactNode;
   children?: ReactNode;
 }
 
@@ -34,6 +36,7 @@ export function FormDialog<Values extends FieldValues, Result>(
     dismissLabel = "Cancel",
     onClose,
     onSaved = onClose,
+    notice,
     children,
     ...dialog
   } = props;
@@ -62,7 +65,8 @@ export function FormDialog<Values extends FieldValues, Result>(
               children
             )}
           </DialogBody>
-          <div className="px-5 pb-4 empty:hidden">
+          <div className="flex flex-col gap-2 px-5 pb-4 empty:hidden">
+            {notice}
             <FormFault />
           </div>
           <DialogFooter>

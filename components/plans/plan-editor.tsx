@@ -11,6 +11,7 @@ import {
   useFault,
 } from "@/components/forms/fields";
 import { editorWords, FormDialog } from "@/components/forms/form-dialog";
+import { KEEP_TYPED, useVersioned } from "@/components/forms/use-versioned";
 import {
   changesOf,
   termsBody,
@@ -67,12 +68,16 @@ function bodyOf(values: Values): PlanInput {
   };
 }
 
-async function save(values: Values, existing?: Plan): Promise<Plan> {
+async function save(
+  values: Values,
+  existing: Plan | undefined,
+  headers: { "if-match": string } | typeof CREATE_ONLY,
+): Promise<Plan> {
   const params = routes.putPlan.params.parse(values);
   const changes = changesOf(bodyOf(valuesOf(existing)), bodyOf(values));
   if (changes.models?.length === 0) throw new SluiceError("invalid_request", "Choose at least one model.");
   const body = planInput.parse(changes);
-  return api.putPlan({ params, body, headers: existing ? {} : CREATE_ONLY });
+  return api.putPlan({ params, body, headers });
 }
 
 function ModelChoice(): ReactNode {
@@ -120,7 +125,10 @@ function ProviderTerms(): ReactNode {
 }
 
 export function PlanEditor({ existing, onClose }: EditorProps<Plan>): ReactNode {
-  const form = useForm({ defaultValues: valuesOf(existing) });
+  const { base, guard, notice } = useVersioned(existing, () =>
+    api.getPlan({ params: { plan: existing!.id } }),
+  );
+  const form = useForm({ values: valuesOf(base), resetOptions: KEEP_TYPED });
   const everyModel = useWatch({ control: form.control, name: "everyModel" });
   return (
     <FormDialog
@@ -128,7 +136,10 @@ export function PlanEditor({ existing, onClose }: EditorProps<Plan>): ReactNode 
       {...editorWords("plan", existing?.id)}
       description="Tenants inherit these terms unless they override them. A change binds their next call."
       form={form}
-      save={(values) => save(values, existing)}
+      save={(values) =>
+        base ? guard((headers) => save(values, base, headers)) : save(values, base, CREATE_ONLY)
+      }
+      notice={notice}
       onClose={onClose}
     >
       {!existing && <TextField name="plan" label="ID" placeholder="pro" />}

@@ -46,7 +46,14 @@ const single = (only: DashboardPage, icon?: LucideIcon): Section => ({
 export const CONSOLE: Section[] = [
   single(page("/overview", "Overview", "usage:read"), House),
   single(page("/usage", "Usage", "usage:read"), ChartColumn),
-  single(page("/tenants", "Tenants", "tenants:read"), Building2),
+  {
+    label: "Tenants",
+    icon: Building2,
+    pages: [
+      page("/tenants", "All tenants", "tenants:read"),
+      page("/observed", "Observed tenants", "limits:read"),
+    ],
+  },
   single(page("/plans", "Plans", "catalog:read"), Layers),
   single(page("/models", "Models", "catalog:read"), Box),
   single(page("/providers", "Providers", "catalog:read"), Server),
@@ -97,6 +104,7 @@ export const PORTAL: Section[] = [
       page("/tokens", "API tokens", "tokens:read"),
     ],
   },
+  single(page("/limits", "Limits", "limits:read"), Gauge),
   single(page("/rates", "Models and rates", "rates:read"), Tags),
   single(page("/quick-start", "Quick start", "keys:read"), Rocket),
   single(page("/playground", "Playground", "playground:use"), MessagesSquare),

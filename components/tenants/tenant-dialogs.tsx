@@ -5,6 +5,7 @@ import { api, CREATE_ONLY } from "@/components/data/api";
 import { usePlans } from "@/components/data/queries";
 import { IdField, TextField } from "@/components/forms/fields";
 import { ConfirmDialog, editorWords, FormDialog } from "@/components/forms/form-dialog";
+import { useVersioned } from "@/components/forms/use-versioned";
 import { textOrNull, toText } from "@/components/forms/values";
 import { type Tenant, tenantParams } from "@/lib/contracts/tenants";
 
@@ -46,12 +47,17 @@ export function NewTenantDialog({ onClose }: { onClose: () => void }): ReactNode
 }
 
 export function RenameDialog({ tenant, onClose }: TenantDialogProps): ReactNode {
+  const params = { tenant: tenant.id };
+  const { guard, notice } = useVersioned(tenant, () => api.getTenant({ params }));
   return (
     <FormDialog
       {...editorWords("tenant", tenant.id)}
       description="The name is for people. The ID stays as it is."
       form={useForm({ defaultValues: { name: toText(tenant.name) } })}
-      save={({ name }) => api.putTenant({ params: { tenant: tenant.id }, body: { name: textOrNull(name) } })}
+      save={({ name }) =>
+        guard((headers) => api.putTenant({ params, headers, body: { name: textOrNull(name) } }))
+      }
+      notice={notice}
       onClose={onClose}
     >
       <TextField name="name" label="Name" />

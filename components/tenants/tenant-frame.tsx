@@ -3,6 +3,7 @@
 import { Ban, Building2, KeyRound, Pencil, Play, Plus } from "lucide-react";
 import Link from "next/link";
 import { type ComponentType, type ReactNode, useState } from "react";
+import { Permitted } from "@/components/access/principal";
 import { GrantDialog } from "@/components/billing/grant-dialog";
 import { hasCode } from "@/components/data/api";
 import { useTenant } from "@/components/data/queries";
@@ -28,22 +29,28 @@ function Actions({ tenant }: { tenant?: Tenant }): ReactNode {
   const opener = (Dialog: ComponentType<TenantDialogProps>) => () => setOpen({ Dialog });
   return (
     <>
-      <Button onClick={opener(IssueKeyDialog)}>
-        <KeyRound /> Issue key
-      </Button>
-      <Button variant="primary" onClick={opener(GrantDialog)}>
-        <Plus /> Grant credit
-      </Button>
-      <Menu
-        outlined
-        label="More actions"
-        actions={[
-          { label: "Rename", icon: Pencil, onSelect: opener(RenameDialog) },
-          tenant?.suspended
-            ? { label: "Resume", icon: Play, onSelect: opener(ResumeDialog) }
-            : { label: "Suspend", icon: Ban, danger: true, onSelect: opener(SuspendDialog) },
-        ]}
-      />
+      <Permitted to="keys:write">
+        <Button onClick={opener(IssueKeyDialog)}>
+          <KeyRound /> Issue key
+        </Button>
+      </Permitted>
+      <Permitted to="billing:write">
+        <Button variant="primary" onClick={opener(GrantDialog)}>
+          <Plus /> Grant credit
+        </Button>
+      </Permitted>
+      <Permitted to="tenants:write">
+        <Menu
+          outlined
+          label="More actions"
+          actions={[
+            { label: "Rename", icon: Pencil, onSelect: opener(RenameDialog) },
+            tenant?.suspended
+              ? { label: "Resume", icon: Play, onSelect: opener(ResumeDialog) }
+              : { label: "Suspend", icon: Ban, danger: true, onSelect: opener(SuspendDialog) },
+          ]}
+        />
+      </Permitted>
       {open && tenant && <open.Dialog tenant={tenant} onClose={() => setOpen(undefined)} />}
     </>
   );

@@ -1,11 +1,24 @@
 import type { ReactNode } from "react";
-import { Badge } from "@/components/ui/badge";
-import type { Tenant } from "@/lib/contracts/tenants";
+import { Badge, type Tone } from "@/components/ui/badge";
+import type { Tenant, TenantStatusName } from "@/lib/contracts/tenants";
 import { parseDecimal } from "@/lib/core/money";
 
+export const STATUSES: Record<TenantStatusName, { label: string; tone: Tone }> = {
+  active: { label: "Active", tone: "good" },
+  "no-credit": { label: "No credit", tone: "warn" },
+  observed: { label: "Observed", tone: "accent" },
+  suspended: { label: "Suspended", tone: "bad" },
+};
+
+export const hasCredit = ({ balance }: { balance: string }): boolean => parseDecimal(balance) > 0n;
+
+function statusOf(tenant: Tenant): TenantStatusName {
+  if (tenant.suspended) return "suspended";
+  if (tenant.terms.observe) return "observed";
+  return hasCredit(tenant) ? "active" : "no-credit";
+}
+
 export function TenantStatus({ tenant }: { tenant: Tenant }): ReactNode {
-  if (tenant.suspended) return <Badge tone="bad">Suspended</Badge>;
-  if (tenant.terms.observe) return <Badge tone="accent">Observed</Badge>;
-  if (parseDecimal(tenant.balance) <= 0n) return <Badge tone="warn">No credit</Badge>;
-  return <Badge tone="good">Active</Badge>;
+  const { label, tone } = STATUSES[statusOf(tenant)];
+  return <Badge tone={tone}>{label}</Badge>;
 }

@@ -1,27 +1,33 @@
 "use client";
 
-import { Building2, Plus, Search } from "lucide-react";
+import { Building2, FileUp, Plus, Search } from "lucide-react";
 import Link from "next/link";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useRef, useState } from "react";
+import { useQueryStates } from "nuqs";
+import { type ReactNode, useState } from "react";
+import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
-import { useUrlState } from "@/components/data/use-url-state";
 import { formatMoney, formatMoneyBrief } from "@/components/format/money";
 import { formatDate } from "@/components/format/times";
 import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
-import { Input } from "@/components/ui/controls";
 import { type Column, DataTable } from "@/components/ui/data-table";
 import { EmptyState } from "@/components/ui/states";
 import { Faint, Mono } from "@/components/ui/text";
-import type { Tenant } from "@/lib/contracts/tenants";
+import { type ListedTenant, RECENT_DAYS } from "@/lib/contracts/tenants";
+import { BulkActions } from "./bulk-actions";
+import { ImportDialog } from "./import-dialog";
 import { NewTenantDialog } from "./tenant-dialogs";
+import { FILTERS, TenantFilters } from "./tenant-filters";
 import { TenantStatus } from "./tenant-status";
+import { useSelection } from "./use-selection";
 
-const TYPING_PAUSE_MS = 150;
+const brief = (amount: string): ReactNode => (
+  <span title={formatMoney(amount)}>{formatMoneyBrief(amount)}</span>
+);
 
-const COLUMNS: Column<Tenant>[] = [
+const COLUMNS: Column<ListedTenant>[] = [
   {
     header: "Tenant",
     cell: ({ id, name }) => (
@@ -36,88 +42,81 @@ const COLUMNS: Column<Tenant>[] = [
     ),
   },
   { header: "Status", width: "w-26", cell: (tenant) => <TenantStatus tenant={tenant} /> },
-  { header: "Plan", width: "w-36", from: "sm", cell: ({ plan }) => plan },
+  { header: "Plan", width: "w-28", from: "sm", cell: ({ plan }) => plan },
   {
     header: "Balance",
-    width: "w-28",
+    width: "w-24",
     kind: "number",
-    cell: ({ balance }) => <span title={formatMoney(balance)}>{formatMoneyBrief(balance)}</span>,
+    cell: ({ balance }) => brief(balance),
+  },
+  {
+    header: `Charged, ${RECENT_DAYS} days`,
+    width: "w-32",
+    from: "md",
+    kind: "number",
+    cell: ({ recentCharge }) => brief(recentCharge),
   },
   {
     header: "Created",
-    width: "w-36",
-    from: "md",
+    width: "w-32",
+    from: "lg",
     kind: "number",
     cell: ({ createdAt }) => <Faint>{formatDate(createdAt)}</Faint>,
   },
 ];
 
-function SearchBox({ search, onSearch }: { search: string; onSearch: (search: string) => void }): ReactNode {
-  const timer = useRef<number>(undefined);
-  const [draft, setDraft] = useState<string>();
-  function type(text: string): void {
-    setDraft(text);
-    clearTimeout(timer.current);
-    timer.current = window.setTimeout(() => onSearch(text.trim()), TYPING_PAUSE_MS);
-  }
-  function leave(): void {
-    clearTimeout(timer.current);
-    if (draft !== undefined && draft.trim() !== search) onSearch(draft.trim());
-    setDraft(undefined);
-  }
-  return (
-    <Input
-      type="search"
-      aria-label="Search tenants"
-      placeholder="Search by name or ID"
-      maxLength={200}
-      leading={<Search />}
-      className="-mb-3 sm:w-72"
-      value={draft ?? search}
-      onChange={(event) => type(event.target.value)}
-      onBlur={leave}
-    />
+function NoTenants({ filtered }: { filtered: boolean }): ReactNode {
+  return filtered ? (
+    <EmptyState icon={Search} title="No tenant matches">
+      Try another search, plan or status.
+    </EmptyState>
+  ) : (
+    <EmptyState icon={Building2} title="No tenants yet">
+      Create a tenant for each customer whose calls you meter, or import them from a CSV file.
+    </EmptyState>
   );
 }
 
 export function TenantsPage(): ReactNode {
   const router = useRouter();
-  const [search, setSearch] = useUrlState("search");
-  const [creating, setCreating] = useState(false);
+  const mayChange = useCan()("tenants:write");
+  const [filters, setFilters] = useQueryStates(FILTERS);
+  const [open, setOpen] = useState<"new" | "import">();
   const pages = usePages({
-    key: ["tenants", search],
-    read: (page) => api.listTenants({ query: { ...page, search } }),
+    key: ["tenants", JSON.stringify(filters)],
+    read: (page) => api.listTenants({ query: { ...page, ...filters, status: filters.status ?? undefined } }),
   });
+  const narrowing = [filters.search, filters.plan, filters.status];
+  const selection = useSelection(pages.query.data?.items, narrowing.join());
+  const actions = mayChange && (
+    <>
+      <Button onClick={() => setOpen("import")}>
+        <FileUp /> Import
+      </Button>
+      <Button variant="primary" onClick={() => setOpen("new")}>
+        <Plus /> New tenant
+      </Button>
+    </>
+  );
   return (
     <>
       <PageHeader
         title="Tenants"
         description="Your customers, each with its own keys, quotas and credit."
-        actions={
-          <Button variant="primary" onClick={() => setCreating(true)}>
-            <Plus /> New tenant
-          </Button>
-        }
+        actions={actions}
       />
-      <SearchBox search={search} onSearch={setSearch} />
-      <DataTable
+      <TenantFilters filters={filters} onChange={setFilters} />
+      <DataTable<ListedTenant>
         label="Tenants"
-        columns={COLUMNS}
+        columns={mayChange ? [selection.column, ...COLUMNS] : COLUMNS}
         {...pages}
         rowKey={({ id }) => id}
         onOpen={({ id }) => router.push(`/tenants/${id}`)}
-        empty={
-          <EmptyState
-            icon={search ? Search : Building2}
-            title={search ? "No tenant matches" : "No tenants yet"}
-          >
-            {search
-              ? `No name or ID contains “${search}”.`
-              : "Create a tenant for each customer whose calls you meter."}
-          </EmptyState>
-        }
+        empty={<NoTenants filtered={narrowing.some(Boolean)} />}
       />
-      {creating && <NewTenantDialog onClose={() => setCreating(false)} />}
+      <BulkActions ids={selection.ids} onClear={selection.clear} />
+      {open === "new" && <NewTenantDialog onClose={() => setOpen(undefined)} />}
+      {open === "import" && <ImportDialog onClose={() => setOpen(undefined)} />}
     </>
   );
 }

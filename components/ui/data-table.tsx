@@ -8,6 +8,8 @@ const SKELETON_ROWS = ["loading 1", "loading 2", "loading 3"];
 
 export interface Column<Row> {
   header: string;
+  /** Drawn in place of the header's text. */
+  heading?: ReactNode;
   cell: (row: Row) => ReactNode;
   /** Columns keep their widths while rows load; those without one share what is left. */
   width?: `${"" | "sm:" | "md:"}w-${number}`;
@@ -41,7 +43,8 @@ function cellClasses<Row>({ kind, from }: Column<Row>): string {
 
 function isPlainClick({ target, currentTarget }: MouseEvent): boolean {
   // React bubbles clicks out of a row's menus and dialogs too, though they are drawn elsewhere.
-  const inRow = target instanceof Element && currentTarget.contains(target) && !target.closest("a, button");
+  const inRow =
+    target instanceof Element && currentTarget.contains(target) && !target.closest("a, button, label");
   return inRow && !getSelection()?.toString();
 }
 
@@ -70,7 +73,9 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
           <tr>
             {columns.map((column) => (
               <th key={column.header} className={cn("h-9 font-medium", cellClasses(column), column.width)}>
-                <span className={cn(column.kind === "actions" && "sr-only")}>{column.header}</span>
+                <span className={cn(column.kind === "actions" && "sr-only")}>
+                  {column.heading ?? column.header}
+                </span>
               </th>
             ))}
           </tr>

@@ -127,6 +127,23 @@ export const quotaRoutes = {
     permission: "limits:read",
     output: tenantLimits,
   },
+  getPeaks: {
+    method: "GET",
+    path: "/tenants/{tenant}/peaks",
+    params: tenantParams,
+    summary: "Read a tenant's peaks of the last week",
+    permission: "limits:read",
+    output: peaks,
+  },
+  getReplay: {
+    method: "GET",
+    path: "/tenants/{tenant}/replay",
+    params: tenantParams,
+    summary: "Estimate how many of last week's calls these limits would have delayed or refused",
+    permission: "limits:read",
+    query: replayQuery,
+    output: replay,
+  },
   createBoost: {
     method: "POST",
     path: "/tenants/{tenant}/boosts",
@@ -145,6 +162,14 @@ export const quotaRoutes = {
     permission: "boosts:write",
     action: "boost.end",
     output: boost,
+  },
+  listObserved: {
+    method: "GET",
+    path: "/observed-tenants",
+    summary: "List observed tenants, with quotas suggested from their peaks",
+    permission: "limits:read",
+    query: observedQuery,
+    output: pageOf(observedTenant),
   },
   listEnforcements: {
     method: "GET",

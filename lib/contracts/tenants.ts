@@ -1,5 +1,17 @@
 import { z } from "zod";
-import { dollars, limits, pageOf, pageQuery, slug, terms, termsInput, text, time, vendor } from "./fields";
+import {
+  CURSOR_ERROR,
+  dollars,
+  limits,
+  pageOf,
+  pageQuery,
+  slug,
+  terms,
+  termsInput,
+  text,
+  time,
+  vendor,
+} from "./fields";
 import { version, versionedHeaders } from "./if-match";
 import { operatorOnly } from "./operator-only";
 import type { Route } from "./route";
@@ -44,9 +56,21 @@ export const tenant = z
   });
 export type Tenant = z.infer<typeof tenant>;
 
-const tenantsQuery = pageQuery(slug).extend({
+export const RECENT_DAYS = 7;
+export const TENANT_STATUSES = ["active", "no-credit", "observed", "suspended"] as const;
+export type TenantStatusName = (typeof TENANT_STATUSES)[number];
+
+const listedTenant = tenant.extend({
+  recentCharge: dollars.describe(`Charged in the last ${RECENT_DAYS} UTC days, today included`),
+});
+export type ListedTenant = z.infer<typeof listedTenant>;
+
+const tenantsQuery = pageQuery(z.string().max(2000, CURSOR_ERROR)).extend({
   search: text(200).optional().describe("Part of an id or name"),
   plan: slug.optional(),
+  status: z.enum(TENANT_STATUSES).optional(),
+  sort: z.enum(["id", "name", "balance", "charge", "created"]).default("id"),
+  order: z.enum(["asc", "desc"]).default("asc"),
 });
 export type TenantsQuery = z.infer<typeof tenantsQuery>;
 
@@ -71,10 +95,10 @@ export const tenantRoutes = {
   listTenants: {
     method: "GET",
     path: "/tenants",
-    summary: "List tenants, by id",
+    summary: "List tenants",
     permission: "tenants:read",
     query: tenantsQuery,
-    output: pageOf(tenant),
+    output: pageOf(listedTenant),
   },
   getTenant: { method: "GET", ...one, summary: "Read a tenant", permission: "tenants:read", output: tenant },
   putTenant: {

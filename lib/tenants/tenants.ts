@@ -2,14 +2,13 @@ import type { Change } from "@/lib/audit/change";
 import { holdPlan, planTerms } from "@/lib/catalog/plans";
 import { tenantDocument, termsOf, type TenantDocument, type Terms } from "@/lib/contracts/documents";
 import { requireVersion } from "@/lib/contracts/if-match";
-import { toPage, type Page } from "@/lib/contracts/pages";
 import { orCleared, patched, requiredAtCreation, withoutNulls } from "@/lib/contracts/patch";
-import type { Tenant, TenantInput, TenantsQuery } from "@/lib/contracts/tenants";
+import type { Tenant, TenantInput } from "@/lib/contracts/tenants";
 import { SluiceError } from "@/lib/core/errors";
 import type { Limits } from "@/lib/core/limits";
 import { formatDecimal } from "@/lib/core/money";
 import { openAccount } from "@/lib/ledger/entries";
-import type { Account, Plan, Tenant as TenantRow } from "@/lib/stores/generated/client";
+import type { Account, Plan, Prisma, Tenant as TenantRow } from "@/lib/stores/generated/client";
 import { lockAlone, lockShared } from "@/lib/stores/locks";
 import { orDbNull, reportsDb, withTenant, type Transaction } from "@/lib/stores/postgres";
 
@@ -72,21 +71,12 @@ export async function getTenant(id: string): Promise<Tenant> {
   return viewOf({ ...row, plan: await reportsDb().plan.findUniqueOrThrow({ where: { id: row.planId } }) });
 }
 
-export async function listTenants(tx: Transaction, query: TenantsQuery): Promise<Page<Tenant>> {
-  // Prisma passes LIKE's wildcards through.
-  const match =
-    query.search && ({ contains: query.search.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" } as const);
-  const rows = await tx.tenant.findMany({
-    where: {
-      id: { gt: query.cursor },
-      planId: query.plan,
-      OR: match ? [{ id: match }, { name: match }] : undefined,
-    },
-    include,
-    orderBy: { id: "asc" },
-    take: query.limit + 1,
-  });
-  return toPage(rows.map(viewOf), query.limit, (tenant) => tenant.id);
+export async function readTenants(
+  tx: Transaction,
+  where: Prisma.TenantWhereInput,
+  take?: number,
+): Promise<Tenant[]> {
+  return (await tx.tenant.findMany({ where, include, orderBy: { id: "asc" }, take })).map(viewOf);
 }
 
 export async function putTenant(

@@ -6,11 +6,15 @@ import { importTemplate } from "@/lib/tenants/imports/file";
 import { importTenants, previewImport } from "@/lib/tenants/imports/imports";
 import { createBoost, endBoost } from "@/lib/tenants/quotas/boosts";
 import { createEnforcement, listEnforcements, undoEnforcement } from "@/lib/tenants/quotas/enforcements";
+import { getPeaks, getReplay, listObserved } from "@/lib/tenants/quotas/last-week";
 import { getLimits } from "@/lib/tenants/quotas/limits";
-import type { Handlers } from "./handler";
+import { forTenant, type Handlers } from "./handler";
 
 export const quotaHandlers = {
   getLimits: ({ params }) => getLimits(params.tenant),
+  getPeaks: ({ params }) => forTenant(getPeaks)({ params, query: {} }),
+  getReplay: forTenant(getReplay),
+  listObserved: ({ query }) => listObserved(reportsDb(), query),
   createBoost: ({ params, body, principal }, tx) => createBoost(tx, params.tenant, body, principal.actor),
   endBoost: ({ params, principal }, tx) => endBoost(tx, params.tenant, params.boost, principal.actor),
   listEnforcements: ({ query }) => listEnforcements(reportsDb(), query),

@@ -1,9 +1,10 @@
 import { reportsDb } from "@/lib/stores/postgres";
 import { changeTenants } from "@/lib/tenants/bulk";
+import { listTenants } from "@/lib/tenants/list";
 import { assignObjects } from "@/lib/tenants/object-assignments";
 import { listObjects } from "@/lib/tenants/object-lists";
 import { deleteOwnProvider, listOwnProviders, putOwnProvider } from "@/lib/tenants/own-providers";
-import { getTenant, listTenants, putTenant } from "@/lib/tenants/tenants";
+import { getTenant, putTenant } from "@/lib/tenants/tenants";
 import { forTenant, type Handlers } from "./handler";
 
 export const tenantHandlers = {

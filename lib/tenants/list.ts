@@ -1,0 +1,66 @@
+import { CURSOR_ERROR } from "@/lib/contracts/fields";
+import { type Page, toPage } from "@/lib/contracts/pages";
+import { type ListedTenant, RECENT_DAYS, type TenantsQuery } from "@/lib/contracts/tenants";
+import { SluiceError } from "@/lib/core/errors";
+import { formatDecimal, type Nanos } from "@/lib/core/money";
+import { DAY_MS } from "@/lib/core/time";
+import { Prisma } from "@/lib/stores/generated/client";
+import type { Transaction } from "@/lib/stores/postgres";
+import { readRecentCharges } from "@/lib/usage/traffic";
+import { readTenants } from "./tenants";
+
+const { sql } = Prisma;
+
+const SORT_KEYS = {
+  id: sql`tenants.id`,
+  name: sql`lower(coalesce(name, tenants.id))`,
+  balance: sql`balance`,
+  charge: sql`coalesce(recent.value::bigint, 0)`,
+  created: sql`(extract(epoch FROM tenants.created_at) * 1000)::bigint`,
+};
+
+/** A cursor holds the last row's id and sort key, so that a change to that row moves no page. */
+function beyond({ cursor, sort, order }: TenantsQuery): Prisma.Sql {
+  if (cursor === undefined) return sql`true`;
+  const isText = sort === "id" || sort === "name";
+  const pattern = isText ? /^([\w-]+) ([^\0]+)$/ : /^([\w-]+) (-?\d{1,18})$/;
+  const [, id, key] = pattern.exec(Buffer.from(cursor, "base64url").toString()) ?? [];
+  if (!id) throw new SluiceError("invalid_request", `cursor ${CURSOR_ERROR}.`, "cursor");
+  const last = isText ? sql`(${key}::text, ${id}::text)` : sql`(${key}::text::bigint, ${id}::text)`;
+  return order === "asc" ? sql`(key, id) > ${last}` : sql`(key, id) < ${last}`;
+}
+
+function findPage(
+  tx: Transaction,
+  query: TenantsQuery,
+  charges: Map<string, Nanos>,
+): Promise<{ id: string; shown: string }[]> {
+  const { search = "", plan = null, status = null, sort } = query;
+  const direction = query.order === "asc" ? sql`ASC` : sql`DESC`;
+  const recent =
+    sort === "charge" ? Object.fromEntries([...charges].map(([id, charge]) => [id, String(charge)])) : {};
+  return tx.$queryRaw`
+    SELECT id, key::text AS shown FROM (
+      SELECT tenants.id, ${SORT_KEYS[sort]} AS key
+      FROM tenants JOIN plans ON plans.id = plan_id JOIN accounts ON tenant_id = tenants.id
+      LEFT JOIN json_each_text(${JSON.stringify(recent)}::json) AS recent ON recent.key = tenants.id
+      WHERE (strpos(tenants.id, lower(${search}::text)) > 0 OR strpos(lower(name), lower(${search}::text)) > 0)
+        AND (${plan}::text IS NULL OR plan_id = ${plan})
+        AND (${status}::text IS NULL OR ${status} = CASE
+          WHEN suspended THEN 'suspended' WHEN coalesce(tenants.observe, plans.observe) THEN 'observed'
+          WHEN balance <= 0 THEN 'no-credit' ELSE 'active' END)
+    ) AS matching
+    WHERE ${beyond(query)} ORDER BY key ${direction}, id ${direction} LIMIT ${query.limit + 1}`;
+}
+
+export async function listTenants(tx: Transaction, query: TenantsQuery): Promise<Page<ListedTenant>> {
+  const charges = await readRecentCharges(tx, Date.now() - (RECENT_DAYS - 1) * DAY_MS);
+  const { items, nextCursor } = toPage(await findPage(tx, query, charges), query.limit, ({ id, shown }) =>
+    Buffer.from(`${id} ${shown}`).toString("base64url"),
+  );
+  const ids = items.map(({ id }) => id);
+  const tenants = (await readTenants(tx, { id: { in: ids } }))
+    .sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id))
+    .map((tenant) => ({ ...tenant, recentCharge: formatDecimal(charges.get(tenant.id) ?? 0n) }));
+  return { items: tenants, nextCursor };
+}

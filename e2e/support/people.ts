@@ -23,7 +23,24 @@ export function browserAt(origin: string) {
     const { searchParams } = new URL(answer.headers.get("location")!);
     return searchParams.get("code") ?? searchParams.get("error") ?? "ok";
   }
-  return { send, signIn, cookies };
+  /** Opens a page and submits its form, as a browser without scripts does. */
+  async function submit(link: string, values: Record<string, string> = {}) {
+    const path = link.replace(origin, "");
+    const form = new FormData();
+    const hidden = /<input type="hidden" name="([^"]+)"(?: value="([^"]*)")?/g;
+    for (const [, name, value = ""] of (await send("GET", path)).text.matchAll(hidden)) {
+      form.set(name, value.replaceAll("&quot;", '"'));
+    }
+    for (const [name, value] of Object.entries(values)) form.set(name, value);
+    const encoded = new Response(form);
+    return send("POST", path, await encoded.text(), {
+      origin,
+      "content-type": encoded.headers.get("content-type"),
+    });
+  }
+  const api = (method: string, path: string, body?: unknown, headers = {}) =>
+    send(method, `/api/v1${path}`, body, headers);
+  return { send, api, signIn, submit, cookies };
 }
 
 /** A hash names its own cost, so signing in with this one takes no time. */
@@ -47,15 +64,15 @@ export async function addPerson(
       role,
     ]);
   }
-  const { send, signIn, cookies } = browserAt(stack.url);
+  const { send, api, signIn, submit, cookies } = browserAt(stack.url);
   const outcome = await signIn(email);
   if (outcome !== "ok") throw new Error(`Signing in ended with ${outcome}`);
   return {
     id,
     email,
     send,
-    api: (method: string, path: string, body?: unknown, headers = {}) =>
-      send(method, `/api/v1${path}`, body, headers),
+    api,
+    submit,
     /** For Playwright's `context.addCookies`. */
     cookies: [...cookies].map(([name, pair]) => ({
       name,

@@ -6,18 +6,10 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { withPostgres } from "@/lib/runtime/stores/postgres-client";
 import { removeFolder, temporaryFolder } from "./support/cluster";
 import { Newcomer } from "./support/newcomer";
+import { hiddenFieldsOf } from "./support/people";
+import { launch } from "./support/process";
 import { request } from "./support/stack";
 import { until } from "./support/until";
-
-function hiddenFieldsOf(html: string) {
-  const form = new FormData();
-  for (const [, name, value = ""] of html.matchAll(
-    /<input type="hidden" name="([^"]+)"(?: value="([^"]*)")?/g,
-  )) {
-    form.set(name, value.replaceAll("&quot;", '"'));
-  }
-  return form;
-}
 
 // One installation lives through these tests in order, as a user's would.
 describe("npm start on private stores", () => {
@@ -52,6 +44,14 @@ describe("npm start on private stores", () => {
     await until(async () => (await user.get("/books")).body.ok);
   }
 
+  async function recover(email: string) {
+    const command = launch(process.execPath, ["dist/runtime/cli.js", "recover", email], {
+      SLUICE_DATA_DIR: dataFolder,
+    });
+    expect(await command.exited, command.output()).toBe(0);
+    return /\/reset\?token=\S+/.exec(command.output())![0];
+  }
+
   test("prints a curl command that makes a charged call at once", async () => {
     const { callId, body } = await user.pasteCurl();
     expect(body.choices[0].message.content).not.toBe("");
@@ -73,6 +73,11 @@ describe("npm start on private stores", () => {
       client.query("SELECT email, role FROM users"),
     );
     expect(users.rows).toEqual([{ email: "first@example.com", role: "admin" }]);
+  });
+
+  test("`sluice recover` finds the running stores", async () => {
+    const path = await recover("rescue@example.com");
+    expect((await request(user.url + path, "GET")).text).toContain("For rescue@example.com");
   });
 
   test("the stores are durable, and listen on loopback alone", async () => {
@@ -175,6 +180,11 @@ describe("npm start on private stores", () => {
 
   test("SIGTERM stops everything too", async () => {
     expect(await user.sluice.kill("SIGTERM")).toBe(0);
+    expect(await user.runningStores()).toEqual([]);
+  });
+
+  test("`sluice recover` starts the stopped Postgres, and stops it again", async () => {
+    await recover("rescue@example.com");
     expect(await user.runningStores()).toEqual([]);
   });
 });

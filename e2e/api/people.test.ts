@@ -192,8 +192,23 @@ describe("a link that an owner can see", () => {
   test("ends when that owner is removed", async () => {
     const { tenant, owner, invite } = await ownedTenant();
     const { url } = (await invite("spare@example.com", "owner")).body;
+    const token = await owner.api("POST", `/tenants/${tenant}/api-tokens`, {
+      name: "script",
+      scopes: ["members:write"],
+      expiresInDays: 1,
+    });
+    const byToken = await stack.ok(
+      "POST",
+      `/tenants/${tenant}/invitations`,
+      { email: "other@example.com", role: "owner" },
+      { authorization: `Bearer ${token.body.secret}` },
+    );
     await stack.ok("DELETE", `/tenants/${tenant}/members/${owner.id}`);
-    expect([await works(url), await isSignedIn(owner)]).toEqual([false, false]);
+    expect([await works(url), await works(byToken.url), await isSignedIn(owner)]).toEqual([
+      false,
+      false,
+      false,
+    ]);
   });
 });
 

@@ -5,6 +5,16 @@ import { request, type Stack } from "./stack";
 
 export const PASSWORD = "a long enough password";
 
+export function hiddenFieldsOf(html: string) {
+  const form = new FormData();
+  for (const [, name, value = ""] of html.matchAll(
+    /<input type="hidden" name="([^"]+)"(?: value="([^"]*)")?/g,
+  )) {
+    form.set(name, value.replaceAll("&quot;", '"'));
+  }
+  return form;
+}
+
 /** Keeps cookies, as a browser does. */
 export function browserAt(origin: string) {
   const cookies = new Map<string, string>();
@@ -26,11 +36,7 @@ export function browserAt(origin: string) {
   /** Opens a page and submits its form, as a browser without scripts does. */
   async function submit(link: string, values: Record<string, string> = {}) {
     const path = link.replace(origin, "");
-    const form = new FormData();
-    const hidden = /<input type="hidden" name="([^"]+)"(?: value="([^"]*)")?/g;
-    for (const [, name, value = ""] of (await send("GET", path)).text.matchAll(hidden)) {
-      form.set(name, value.replaceAll("&quot;", '"'));
-    }
+    const form = hiddenFieldsOf((await send("GET", path)).text);
     for (const [name, value] of Object.entries(values)) form.set(name, value);
     const encoded = new Response(form);
     return send("POST", path, await encoded.text(), {

@@ -1,6 +1,7 @@
 import { db } from "@/lib/stores/postgres";
 import { changePassword, rename } from "../people/account";
 import { invite, listInvitations, resendInvitation, revokeInvitation } from "../people/invitations";
+import { userIdBehind } from "../people/links";
 import { createResetLink } from "../people/resets";
 import { listMembers, listPeople, removed, setMemberRole, setOperatorRole } from "../people/roles";
 import { createPortalLink } from "../people/visits";
@@ -14,7 +15,8 @@ export const peopleHandlers = {
   listPeople,
   putPerson: ({ params, body }, tx) => setOperatorRole(tx, params.person, body.role),
   removePerson: async ({ params }, tx) => removed(tx, await setOperatorRole(tx, params.person, null)),
-  createResetLink: ({ principal, params }, tx) => createResetLink(tx, params.person, principal.user?.id),
+  createResetLink: async ({ principal, params }, tx) =>
+    createResetLink(tx, params.person, await userIdBehind(tx, principal)),
   listInvitations: () => listInvitations(db(), null),
   invitePerson: ({ principal, body }, tx) => invite(tx, principal, null, body),
   resendInvitation: ({ principal, params }, tx) => resendInvitation(tx, principal, null, params.invitation),

@@ -12,7 +12,7 @@ import { requireTenant } from "@/lib/tenants/tenants";
 import { withinLimit } from "../throttle";
 import { lockPeople } from "./addresses";
 import { invitationMail, senderFor } from "./letters";
-import { newLink } from "./links";
+import { newLink, userIdBehind } from "./links";
 
 // Throughout, a `tenantId` of null stands for the operator.
 
@@ -74,7 +74,7 @@ async function issue(
   const place = await placeOf(tx, tenantId, sender);
   if (mails) await countMail(tx, tenantId, email);
   const { url, kept } = newLink("/invitation", INVITATION_MS);
-  const update = { ...kept, mailed: mails, issuerId: by.user?.id ?? null };
+  const update = { ...kept, mailed: mails, issuerId: await userIdBehind(tx, by) };
   const row = await tx.invitation.upsert({
     where: { id },
     create: { id, tenantId, email, role, ...update },

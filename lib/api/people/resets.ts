@@ -23,7 +23,7 @@ const RESET_MAILS_PER_HOUR = 3;
 async function issueReset(
   tx: Transaction,
   userId: string,
-  how: { mailed: boolean; issuerId?: string },
+  how: { mailed: boolean; issuerId?: string | null },
 ): Promise<Link> {
   const { url, kept } = newLink("/reset", RESET_MS);
   await tx.passwordReset.create({ data: { userId, ...kept, ...how } });
@@ -34,7 +34,7 @@ async function issueReset(
 export async function createResetLink(
   tx: Transaction,
   userId: string,
-  issuerId?: string,
+  issuerId?: string | null,
 ): Promise<Change<Link>> {
   await lockPeople(tx);
   const user = await tx.user.findUnique({ where: { id: userId } });

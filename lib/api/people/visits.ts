@@ -69,7 +69,7 @@ export async function principalOfVisit(id: string): Promise<Principal | null> {
     role: null,
     memberships: [{ tenant: visit.tenantId, name, role: visit.role as TenantRole }],
     scopes: null,
-    // An invitation would be a way back in once the visit is over.
-    closed: [...(await closedPermissions()), "members:write"],
+    // An invitation or an API token would be a way back in once the visit is over.
+    closed: [...(await closedPermissions()), "members:write", "tokens:write"],
   };
 }

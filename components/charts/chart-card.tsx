@@ -14,7 +14,6 @@ export interface ChartCardProps<Point> extends ChartSpec<Point>, ChartActions<Po
   data?: Timeline<Point> & { headline: string; aside: ReactNode };
   emptyText: string;
   tall?: boolean;
-  className?: string;
   /** At the top right. */
   action?: ReactNode;
 }
@@ -33,7 +32,7 @@ const TimeChart = dynamic(async () => (await import("./time-chart")).TimeChart<S
 }) as typeof Chart;
 
 export function ChartCard<Point extends Step>(props: ChartCardProps<Point>): ReactNode {
-  const { title, data, emptyText, tall, className, action, ...spec } = props;
+  const { title, data, emptyText, tall, action, ...spec } = props;
   const [hidden, setHidden] = useState<string[]>([]);
   // Fetches Recharts beside the data, and not after it.
   useEffect(() => void import("./time-chart"), []);
@@ -42,7 +41,7 @@ export function ChartCard<Point extends Step>(props: ChartCardProps<Point>): Rea
   const toggle = (id: string): void =>
     setHidden(hidden.includes(id) ? hidden.filter((other) => other !== id) : [...hidden, id]);
   return (
-    <Card aria-label={title} className={cn("p-4 pb-3", className)}>
+    <Card aria-label={title} className={cn("flex flex-col p-4 pb-3", tall ? "h-80 sm:h-88" : "h-70")}>
       <div className="flex h-5 items-center justify-between gap-4">
         <h3 className="truncate font-medium text-muted">{title}</h3>
         {action}
@@ -53,7 +52,8 @@ export function ChartCard<Point extends Step>(props: ChartCardProps<Point>): Rea
         </span>{" "}
         <span className="truncate text-faint">{data?.aside}</span>
       </p>
-      <div className={cn("mt-2", tall ? "h-48 sm:h-60" : "h-36")}>
+      {/* A legend of several rows takes its room from the chart, so the card never changes height. */}
+      <div className="mt-2 min-h-0 flex-1">
         {data && shown.length > 0 ? (
           <TimeChart {...spec} {...data} label={title} series={shown} />
         ) : (
@@ -63,7 +63,7 @@ export function ChartCard<Point extends Step>(props: ChartCardProps<Point>): Rea
       <div
         role="group"
         aria-label="Series"
-        className="-mx-1.5 mt-1 flex h-6 overflow-x-auto text-xs [scrollbar-width:none]"
+        className="-mx-1.5 mt-1 flex max-h-18 min-h-6 shrink-0 flex-wrap overflow-y-auto text-xs"
       >
         {present.map((series) => (
           <button
@@ -72,9 +72,9 @@ export function ChartCard<Point extends Step>(props: ChartCardProps<Point>): Rea
             title={series.label}
             aria-pressed={shown.includes(series)}
             onClick={() => toggle(idOf(series))}
-            className="flex min-w-12 items-center gap-1.5 rounded px-1.5 text-muted -outline-offset-2 hover:bg-hover aria-[pressed=false]:text-faint aria-[pressed=false]:line-through aria-[pressed=false]:*:first:opacity-30"
+            className="flex h-6 max-w-44 items-center gap-1.5 rounded px-1.5 text-muted -outline-offset-2 hover:bg-hover aria-[pressed=false]:text-faint aria-[pressed=false]:line-through aria-[pressed=false]:*:first:opacity-30"
           >
-            <Swatch colour={series.colour} line={spec.shape === "lines" || series.overlay} />
+            <Swatch colour={series.colour} line={spec.shape !== "stacked"} />
             <span className="truncate">{series.label}</span>
           </button>
         ))}

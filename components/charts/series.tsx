@@ -12,8 +12,6 @@ export interface Series<Point> {
   /** Tells apart two series of one label. */
   id?: string;
   colour: Colour;
-  /** Drawn as a line over the bars of a stacked chart. */
-  overlay?: boolean;
   /** For a line that may lie exactly on an earlier one. */
   dashed?: boolean;
   /** Only for drawing. Null leaves a gap. */
@@ -23,7 +21,8 @@ export interface Series<Point> {
 }
 
 export interface ChartSpec<Point> {
-  shape: "stacked" | "lines";
+  /** "areas" are for sums that lie over each other, and "lines" for what does not add up. */
+  shape: "stacked" | "areas" | "lines";
   series: Series<Point>[];
   formatTick: (value: number) => string;
   /** The values are counts, so the axis has no fractions. */
@@ -37,7 +36,7 @@ export interface Timeline<Point> {
   stepMs: number;
   /** The browser's, unless given. */
   timeZone?: string;
-  /** The last step has not ended, so it is drawn paler. */
+  /** The last step has not ended, so it is drawn paler or dashed. */
   running?: boolean;
 }
 

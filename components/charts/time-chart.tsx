@@ -1,12 +1,7 @@
-import { type ReactNode, useEffect, useMemo } from "react";
+import { type ReactNode, useEffect, useId, useMemo } from "react";
 import {
-  Bar,
-  type BarShapeProps,
   CartesianGrid,
   ComposedChart,
-  type DotItemDotProps,
-  Line,
-  Rectangle,
   ReferenceArea,
   Tooltip,
   useActiveTooltipLabel,
@@ -14,10 +9,12 @@ import {
   YAxis,
 } from "recharts";
 import { cn } from "@/components/ui/cn";
+import { Marks, type Row } from "./marks";
 import { Readout } from "./readout";
-import { type ChartActions, type ChartSpec, paint, type Series, type Step, type Timeline } from "./series";
+import { type ChartActions, type ChartSpec, type Series, type Step, type Timeline } from "./series";
 import { stepLabel, timeTicks } from "./time-axis";
 import { useGestures } from "./use-gestures";
+import { valueTicks } from "./value-axis";
 
 export type TimeChartProps<Point> = ChartSpec<Point> &
   Timeline<Point> &
@@ -26,37 +23,28 @@ export type TimeChartProps<Point> = ChartSpec<Point> &
 const AXIS = { axisLine: false, tickLine: false, tick: { fill: "var(--color-faint)", fontSize: 11 } };
 const MARGIN = { top: 8, right: 2, bottom: 0, left: 0 };
 
-/** A point between two gaps has no line to show it. */
-function loneDot({ cx, cy, index, points, stroke }: DotItemDotProps): ReactNode {
-  const alone = [index - 1, index + 1].every((other) => (points[other]?.y ?? null) === null);
-  return alone && typeof cy === "number" && <circle key={index} cx={cx} cy={cy} r={2.5} fill={stroke} />;
+function rowsOf<Point extends Step>(points: Point[], series: Series<Point>[], running = false): Row[] {
+  return points.map((point, index) => {
+    const values = series.map(({ value }) => value(point, index));
+    const toEnd = running ? points.length - 1 - index : Infinity;
+    return {
+      start: point.start,
+      running: toEnd === 0,
+      values,
+      ended: toEnd > 0 ? values : undefined,
+      tail: toEnd <= 1 ? values : undefined,
+    };
+  });
 }
 
-function bar({ x, y, width, height, fill, payload }: BarShapeProps): ReactNode {
-  return <Rectangle {...{ x, y, width, height, fill }} fillOpacity={payload.running ? 0.55 : 1} />;
-}
-
-function drawSeries<Point>(
-  series: Series<Point>,
-  column: number,
-  shape: ChartSpec<Point>["shape"],
-): ReactNode {
-  const shared = { name: series.label, dataKey: `values.${column}`, isAnimationActive: false };
-  const colour = paint(series.colour);
-  return shape === "stacked" && !series.overlay ? (
-    <Bar key={column} {...shared} stackId="all" fill={colour} shape={bar} maxBarSize={40} />
-  ) : (
-    <Line
-      key={column}
-      {...shared}
-      stroke={colour}
-      strokeWidth={1.5}
-      strokeLinejoin="round"
-      strokeDasharray={series.dashed ? "4 3" : undefined}
-      dot={loneDot}
-      activeDot={{ r: 3, strokeWidth: 0 }}
-    />
-  );
+function ticksOf(rows: Row[], stacked: boolean, whole?: boolean): number[] {
+  const ends = rows.flatMap((row) => {
+    const values = row.values.map((value) => value ?? 0);
+    const pile = (sign: number): number =>
+      values.reduce((sum, value) => (Math.sign(value) === sign ? sum + value : sum), 0);
+    return stacked ? [pile(-1), pile(1)] : values;
+  });
+  return valueTicks(Math.min(...ends), Math.max(...ends), whole);
 }
 
 function ActivePoint({
@@ -77,15 +65,9 @@ export function TimeChart<Point extends Step>(props: TimeChartProps<Point>): Rea
   const { onActive, dragged, handlers } = useGestures(points, props);
   const starts = useMemo(() => points.map(({ start }) => start), [points]);
   const ticks = useMemo(() => timeTicks(starts, stepMs, timeZone), [starts, stepMs, timeZone]);
-  const rows = useMemo(
-    () =>
-      points.map((point, index) => ({
-        start: point.start,
-        running: running && index === points.length - 1,
-        values: series.map(({ value }) => value(point, index)),
-      })),
-    [points, series, running],
-  );
+  const rows = useMemo(() => rowsOf(points, series, running), [points, series, running]);
+  const heights = ticksOf(rows, shape === "stacked", whole);
+  const id = useId();
   function readout(index: number): ReactNode {
     const [point, row] = [points[index], rows[index]];
     if (!point) return null;
@@ -99,7 +81,7 @@ export function TimeChart<Point extends Step>(props: TimeChartProps<Point>): Rea
         aria-label={`${label} over time`}
         data={rows}
         stackOffset="sign"
-        barCategoryGap="12%"
+        barCategoryGap="16%"
         margin={MARGIN}
         className="size-full [&_g]:outline-none [&_svg]:rounded-sm [&_svg:not(:focus-visible)]:outline-none"
       >
@@ -116,9 +98,9 @@ export function TimeChart<Point extends Step>(props: TimeChartProps<Point>): Rea
         <YAxis
           {...AXIS}
           width="auto"
-          tickCount={5}
-          niceTicks="snap125"
-          allowDecimals={!whole}
+          ticks={heights}
+          domain={[heights[0]!, heights.at(-1)!]}
+          interval={0}
           tickFormatter={formatTick}
         />
         <Tooltip
@@ -128,7 +110,9 @@ export function TimeChart<Point extends Step>(props: TimeChartProps<Point>): Rea
           cursor={{ stroke: "var(--color-faint)", strokeDasharray: "2 3" }}
           content={({ active, label: start }) => active && readout(starts.indexOf(String(start)))}
         />
-        {series.map((each, column) => drawSeries(each, column, shape))}
+        {series.map((each, column) => (
+          <Marks key={column} id={`${id}-${column}`} shape={shape} series={each} column={column} />
+        ))}
         {dragged && (
           <ReferenceArea
             x1={starts[dragged[0]]}

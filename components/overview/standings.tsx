@@ -92,14 +92,14 @@ export function Standings({ overview, range }: { overview?: Overview; range: Ran
     />
   );
   const compare = (
-    <TextLink href={withSearch("/usage", { ...range.search, split: "tenant" })}>Compare</TextLink>
+    <TextLink href={withSearch("/usage", { ...range.search, split: "tenant" })}>Compare tenants</TextLink>
   );
   return (
     <div className="mt-2 grid gap-x-4 gap-y-6 md:grid-cols-2">
-      <Section title="Top tenants" actions={compare}>
+      <Section title="Top tenants">
         {table("Top tenants", TOP_COLUMNS, "No tenant was charged in this range", overview?.topTenants)}
       </Section>
-      <Section title="Movers">
+      <Section title="Movers" actions={compare}>
         {table("Movers", MOVER_COLUMNS, "No change from the period before", overview?.movers)}
       </Section>
     </div>

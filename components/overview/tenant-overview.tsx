@@ -14,7 +14,6 @@ import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Section } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/text";
 import { FIGURES } from "@/components/usage/figures";
-import { useColouredGroups } from "@/components/usage/group-colours";
 import { MEASURES } from "@/components/usage/measures";
 import { ReportFrame } from "@/components/usage/report-frame";
 import { SplitTable } from "@/components/usage/split-table";
@@ -46,7 +45,6 @@ function UsageSummary(): ReactNode {
   const range = useRange("30d");
   const query = useUsage(range, { split: "model", top: 5 });
   const report = query.data;
-  const models = useColouredGroups(report?.groups);
   const shared = { range, report };
   return (
     <ReportFrame
@@ -68,7 +66,7 @@ function UsageSummary(): ReactNode {
       <Section title="Top models">
         <SplitTable
           split="model"
-          groups={report && models}
+          groups={report?.groups}
           onChoose={({ value }) => router.push(href("/usage", { ...range.search, model: value }))}
         />
       </Section>

@@ -22,7 +22,7 @@ const RULES = {
   tokens: { label: "Tokens", measure: MEASURES.tokens, colour: "blue" },
   "429s": { label: "429s", measure: MEASURES.all429s, colour: "amber", better: "down" },
   errors: { label: "Errors", measure: MEASURES.errors, colour: "red", better: "down" },
-  latency: { label: "Median latency", measure: MEASURES.latency, colour: "blue", better: "down" },
+  latency: { label: "Latency p50", measure: MEASURES.latency, colour: "blue", better: "down" },
 } satisfies Record<string, Tile>;
 
 export type TileName = keyof typeof RULES;

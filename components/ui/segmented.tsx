@@ -24,7 +24,7 @@ export function Segmented<Value extends string>(props: SegmentedProps<Value>): R
           key={option.value}
           value={option.value}
           aria-label={option.label}
-          className="h-6 rounded px-2.5 text-xs font-medium text-muted hover:text-ink data-[state=checked]:bg-chosen data-[state=checked]:text-ink data-[state=checked]:shadow-control [&_svg]:size-3.5"
+          className="h-6 rounded px-2 sm:px-2.5 text-xs font-medium text-muted hover:text-ink data-[state=checked]:bg-chosen data-[state=checked]:text-ink data-[state=checked]:shadow-control [&_svg]:size-3.5"
         >
           {option.icon ?? option.label}
         </RadioGroup.Item>

@@ -26,6 +26,10 @@ function summed(title: string, figure: Figure, rest: Omit<Measure, "title" | "fi
   return { title, figure, part: figure, shape: "stacked", ...rest };
 }
 
+function money(title: string, figure: Figure, rest: Omit<Measure, "title" | "figure" | "shape">): Measure {
+  return { ...summed(title, figure, rest), shape: "areas" };
+}
+
 function timing(title: string, name: Timing, emptyText: string): Measure {
   return {
     title,
@@ -82,23 +86,23 @@ function refusals(labels: { limits: string; provider: string }): Measure {
 }
 
 export const MEASURES = {
-  spend: summed("Spend", charge, {
+  spend: money("Spend", charge, {
     series: [series("Charge", "blue", charge), WOULD_BE],
     aside: (totals) => `for ${countOf(totals.calls, "call")}`,
     emptyText: "Nothing was charged in this range",
   }),
-  chargeAndCost: summed("Charge and cost", charge, {
-    series: [series("Charge", "blue", charge), WOULD_BE, { ...series("Cost", "amber", cost), overlay: true }],
+  chargeAndCost: money("Charge and cost", charge, {
+    series: [series("Charge", "blue", charge), series("Cost", "amber", cost), WOULD_BE],
     notes: [{ label: "Margin", text: margin.text }],
     aside: (totals) => `charged, at a cost of ${cost.brief(totals)}`,
     emptyText: "No charge or cost in this range",
   }),
-  cost: summed("Cost", cost, {
+  cost: money("Cost", cost, {
     series: [series("Cost", "amber", cost)],
     aside: () => "at the providers' prices",
     emptyText: "No cost in this range",
   }),
-  margin: summed("Margin", margin, {
+  margin: money("Margin", margin, {
     series: [series("Margin", "teal", margin)],
     aside: (totals) => shareOf(Number(totals.margin), Number(totals.charge), "revenue"),
     emptyText: "No margin in this range",
@@ -135,7 +139,7 @@ export const MEASURES = {
     aside: (totals) => `in ${countOf(totals.calls, "call")}`,
     emptyText: "No tokens in this range",
   }),
-  cacheSavings: summed("Cache savings", cacheSavings, {
+  cacheSavings: money("Cache savings", cacheSavings, {
     series: [series("Saved", "sky", cacheSavings)],
     aside: (totals) => shareOf(totals.tokens.cacheRead, inputTokens(totals.tokens), "input was cached"),
     emptyText: "Nothing was saved by a cache in this range",

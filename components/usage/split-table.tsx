@@ -1,20 +1,21 @@
 import type { ReactNode } from "react";
-import { paint, Swatch } from "@/components/charts/series";
+import { type Colour, paint, Swatch } from "@/components/charts/series";
 import { formatShare, NONE } from "@/components/format/numbers";
 import { type Column, DataTable, NoRows, RowButton } from "@/components/ui/data-table";
 import { Faint } from "@/components/ui/text";
-import type { UsageSplit } from "@/lib/contracts/usage";
+import type { UsageGroup, UsageSplit } from "@/lib/contracts/usage";
 import { type Figure, FIGURES } from "./figures";
-import type { ColouredGroup } from "./group-colours";
 import { SPLIT_LABELS, useScope } from "./use-scope";
 
-type GroupColumn = Column<ColouredGroup>;
+/** Without a colour, the group is in no chart. */
+type Group = UsageGroup & { colour?: Colour };
+type GroupColumn = Column<Group>;
 
 interface SplitTableProps {
   split: UsageSplit;
   /** Undefined while loading. */
-  groups?: ColouredGroup[];
-  onChoose: (group: ColouredGroup & { value: string }) => void;
+  groups?: Group[];
+  onChoose: (group: Group & { value: string }) => void;
 }
 
 function figureColumn(
@@ -23,7 +24,7 @@ function figureColumn(
   width: GroupColumn["width"],
   from?: GroupColumn["from"],
 ): GroupColumn {
-  const cell = ({ totals }: ColouredGroup): ReactNode =>
+  const cell = ({ totals }: Group): ReactNode =>
     figure.value(totals) ? (
       <span title={figure.text(totals)}>{figure.brief(totals)}</span>
     ) : (
@@ -32,9 +33,9 @@ function figureColumn(
   return { header, kind: "number", width, from, cell };
 }
 
-function shareColumn(groups: ColouredGroup[]): GroupColumn {
+function shareColumn(groups: Group[]): GroupColumn {
   const whole = groups.reduce((sum, { totals }) => sum + Number(totals.charge), 0);
-  function cell({ totals, colour }: ColouredGroup): ReactNode {
+  function cell({ totals, colour = "blue" }: Group): ReactNode {
     const share = whole && Number(totals.charge) / whole;
     return (
       <span className="flex items-center gap-2">
@@ -54,11 +55,11 @@ function shareColumn(groups: ColouredGroup[]): GroupColumn {
 /** The totals of each group of a split. */
 export function SplitTable({ split, groups, onChoose }: SplitTableProps): ReactNode {
   const { inPortal, tenant } = useScope();
-  const choose = (group: ColouredGroup): void =>
+  const choose = (group: Group): void =>
     void (group.value !== null && onChoose({ ...group, value: group.value }));
-  const name = (group: ColouredGroup): ReactNode => (
+  const name = (group: Group): ReactNode => (
     <span className="flex items-center gap-2" title={group.name}>
-      <Swatch colour={group.colour} />
+      {group.colour && <Swatch colour={group.colour} />}
       {group.value === null ? (
         <Faint>{group.name}</Faint>
       ) : (

@@ -10,7 +10,7 @@ import type { Measure } from "./measures";
 import { RefusalsDialog } from "./refusals-dialog";
 import { type Filters, useScope } from "./use-scope";
 
-export interface UsageChartProps extends Pick<ChartCardProps<UsagePoint>, "tall" | "className" | "action"> {
+export interface UsageChartProps extends Pick<ChartCardProps<UsagePoint>, "tall" | "action"> {
   measure: Measure;
   range: Range;
   report?: Omit<UsageReport, "groups">;
@@ -25,10 +25,11 @@ function specOf(
   { shape, series, notes, part, figure }: Measure,
   groups: ColouredGroup[],
 ): ChartSpec<UsagePoint> {
-  const axis = { shape, formatTick: figure.formatTick, whole: figure.whole };
-  if (!part || groups.length === 0) return { ...axis, series, notes };
+  const axis = { formatTick: figure.formatTick, whole: figure.whole };
+  if (!part || groups.length === 0) return { ...axis, shape, series, notes };
   return {
     ...axis,
+    shape: "stacked",
     series: groups.map(({ value, name, colour, points }) => ({
       id: JSON.stringify(value),
       label: name,

@@ -45,6 +45,7 @@ export function UsageExplorer(): ReactNode {
   const groups = useColouredGroups(report?.groups);
   const shared = { range, report, filters };
   const chart = (measure: Measure): ReactNode => <UsageChart {...shared} measure={measure} groups={groups} />;
+  const charges = report?.split ? { ...MEASURES.chargeAndCost, title: "Charge" } : MEASURES.chargeAndCost;
   // A refusal is counted for its tenant alone.
   const byCause = report?.split !== "tenant";
   const filteredOut = slice.splits.length === 0 && "without refusals, which only a tenant has";
@@ -55,12 +56,7 @@ export function UsageExplorer(): ReactNode {
       controls={<FilterControls range={range} slice={slice} />}
       trailing={<SplitControl slice={slice} />}
     >
-      <UsageChart
-        {...shared}
-        tall
-        groups={groups}
-        measure={inPortal ? MEASURES.spend : MEASURES.chargeAndCost}
-      />
+      <UsageChart {...shared} tall groups={groups} measure={inPortal ? MEASURES.spend : charges} />
       {split && (
         <SplitTable
           split={report?.split ?? split}

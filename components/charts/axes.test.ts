@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { formatSpan, presetSpan } from "./spans";
 import { stepLabel, timeTicks } from "./time-axis";
+import { valueTicks } from "./value-axis";
 
 const HOUR = 3_600_000;
 
@@ -29,4 +30,11 @@ test("ticks lie on the zone's round hours, with the date at midnight", () => {
   const starts = Array.from({ length: 24 }, (_, hour) => new Date(first + hour * HOUR).toISOString());
   const { ticks, tickFormatter } = timeTicks(starts, HOUR, "Asia/Kolkata");
   expect(ticks.map(tickFormatter).join(" ")).toBe("18:00 21:00 Mar 2 03:00 06:00 09:00 12:00 15:00");
+});
+
+test("the value axis holds zero and ends just past the data", () => {
+  expect(valueTicks(300, 410)).toEqual([0, 100, 200, 300, 400, 500]);
+  expect(valueTicks(-0.15, 0.3)).toEqual([-0.2, -0.1, 0, 0.1, 0.2, 0.3]);
+  expect(valueTicks(0, 0.000042)).toEqual([0, 0.00001, 0.00002, 0.00003, 0.00004, 0.00005]);
+  expect(valueTicks(0, 2, true)).toEqual([0, 1, 2]);
 });

@@ -104,8 +104,8 @@ test("the portal shows no cost, margin or provider, even to an operator", async 
 }) => {
   async function expectOnlyCharges() {
     await expect(chart(page, "Spend")).toContainText("$0.000126 for 3 calls");
-    await bars(page, "Spend").first().hover();
-    await expect(chart(page, "Spend").getByRole("status")).toContainText("Charge $0.000");
+    await chart(page, "Spend").getByRole("application").hover();
+    await expect(chart(page, "Spend").getByRole("status")).toContainText("Charge $0.00");
     await expect(page.getByRole("main")).not.toContainText(/cost|margin|provider/i);
   }
   await page.goto("/portal/charted/usage?split=provider&provider=other");

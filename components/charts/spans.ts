@@ -1,4 +1,5 @@
 import { DateTime } from "luxon";
+import { MINUTE_MS } from "@/lib/core/time";
 
 /** From `from` up to, but not including, `to`. Both are ISO times. */
 export interface Span {
@@ -72,7 +73,8 @@ export function formatSpan({ from, to }: { from: string; to?: string }, tz: stri
   return `${minute(start)} – ${oneDay ? end.toFormat("HH:mm") : minute(end)}`;
 }
 
-/** The span of the same length that ends where this one starts. */
-export function spanBefore({ from, to }: Span): Span {
-  return { from: new Date(2 * Date.parse(from) - Date.parse(to)).toISOString(), to: from };
+/** The span that ends where this one starts, and is as long as the part of it that has passed. */
+export function spanBefore({ from, to }: Span, nowMs: number): Span {
+  const passedMs = Math.max(MINUTE_MS, Math.min(Date.parse(to), nowMs) - Date.parse(from));
+  return { from: new Date(Date.parse(from) - passedMs).toISOString(), to: from };
 }

@@ -25,7 +25,9 @@ export function OverviewPage(): ReactNode {
   const overview = query.data;
   const against = (
     <p className="text-xs text-faint max-md:hidden">
-      {overview && `Compared with ${formatSpan(spanBefore(overview), range.tz)}`}
+      {overview &&
+        !query.isPlaceholderData &&
+        `Compared with ${formatSpan(spanBefore(overview, query.dataUpdatedAt), range.tz)}`}
     </p>
   );
   return (

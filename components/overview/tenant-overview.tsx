@@ -1,6 +1,6 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { Permitted } from "@/components/access/principal";
@@ -8,7 +8,7 @@ import { BalanceStrip } from "@/components/billing/balance-strip";
 import { CallsTable } from "@/components/calls/calls-table";
 import { spanBefore } from "@/components/charts/spans";
 import { Trend } from "@/components/charts/trend";
-import { type Range, useRange } from "@/components/charts/use-range";
+import { useRange } from "@/components/charts/use-range";
 import { api } from "@/components/data/api";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Section } from "@/components/ui/card";
@@ -22,13 +22,13 @@ import { useScope } from "@/components/usage/use-scope";
 import { useUsage } from "@/components/usage/use-usage";
 import type { UsageReport } from "@/lib/contracts/usage";
 
-function SpendTrend({ range, report }: { range: Range; report: UsageReport }): ReactNode {
+function SpendTrend({ report, readAtMs }: { report: UsageReport; readAtMs: number }): ReactNode {
   const tenant = useTenantId();
-  const span = spanBefore(report);
+  const span = spanBefore(report, readAtMs);
   const { data: before } = useQuery({
-    queryKey: ["usage before", tenant, span.to, report.points.length],
-    queryFn: ({ signal }) =>
-      api.getUsage({ params: { tenant }, query: { ...span, timeZone: range.tz }, signal }),
+    queryKey: ["usage before", tenant, report.from, report.to],
+    queryFn: ({ signal }) => api.getUsage({ params: { tenant }, query: span, signal }),
+    placeholderData: keepPreviousData,
   });
   if (!before || before.totals.charge === "0") return null;
   return (
@@ -56,7 +56,12 @@ function UsageSummary(): ReactNode {
         {...shared}
         tall
         measure={inPortal ? MEASURES.spend : MEASURES.chargeAndCost}
-        action={report && <SpendTrend range={range} report={report} />}
+        action={
+          report &&
+          !query.isPlaceholderData && (
+            <SpendTrend key={range.key} report={report} readAtMs={query.dataUpdatedAt} />
+          )
+        }
       />
       <div className="mb-2 grid gap-4 md:grid-cols-3">
         <UsageChart {...shared} measure={MEASURES.tokens} />

@@ -50,7 +50,7 @@ function useCauses({ point, range, tenant: filtered, callsHref }: RefusalsDialog
     {
       count: point.provider429s,
       text: `Sent on, and ${inPortal ? "the model was too busy" : "answered with 429 by the provider"}. These are in the call log.`,
-      next: callsHref && { label: "Open the failed calls", href: callsHref("failed") },
+      next: callsHref && { label: "Open the failed calls", href: callsHref("error") },
     },
     {
       count: point.wouldBeRefusals,

@@ -1,6 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { RangePicker } from "@/components/charts/range-picker";
+import { formatSpan, type Span } from "@/components/charts/spans";
 import type { Range } from "@/components/charts/use-range";
 import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
@@ -9,12 +10,18 @@ import { ErrorState } from "@/components/ui/states";
 
 interface ReportFrameProps {
   range: Range;
-  query: UseQueryResult;
+  query: UseQueryResult<Span>;
   /** Beside the range. */
   controls?: ReactNode;
   /** At the far end of the row. */
   trailing?: ReactNode;
   children: ReactNode;
+}
+
+/** Older usage is kept in longer steps, so a report may cover more than the times that were chosen. */
+function widened({ search: { from, to }, tz }: Range, report: Span): string | undefined {
+  const wider = from && (report.from < from || (to && report.to > to));
+  return wider ? `Widened to ${formatSpan({ from: report.from, to: to && report.to }, tz)}` : undefined;
 }
 
 /** A range's controls above its charts, which dim while another range loads. */
@@ -25,7 +32,10 @@ export function ReportFrame({ range, query, controls, trailing, children }: Repo
       <div className="flex flex-wrap items-center gap-2">
         <RangePicker range={range} />
         {controls}
-        <span className="mr-auto pl-1.5">{range.live && <Live stalled={Boolean(error)} />}</span>
+        <span className="mr-auto flex gap-3 pl-1.5 text-xs text-faint">
+          {range.live && <Live stalled={Boolean(error)} />}
+          {data && !isPlaceholderData && widened(range, data)}
+        </span>
         {trailing}
       </div>
       {error && !data ? (

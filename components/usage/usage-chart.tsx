@@ -63,7 +63,7 @@ export function UsageChart(props: UsageChartProps): ReactNode {
   }
   function act(point: UsagePoint): void {
     if (hasRefusals(point)) explain(point);
-    else router.push(callsHref(point, opens && "failed"));
+    else router.push(callsHref(point, opens && "error"));
   }
   return (
     <>

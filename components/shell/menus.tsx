@@ -107,8 +107,8 @@ export function UserMenu({ tenant, signOut }: { tenant?: string; signOut: () => 
             {user.email}
           </DropdownMenu.Label>
           <DropdownMenu.Item asChild className={MENU_ITEM}>
-            <Link href={ACCOUNT.path}>
-              <UserRound /> {ACCOUNT.label}
+            <Link href={ACCOUNT}>
+              <UserRound /> Account
             </Link>
           </DropdownMenu.Item>
           {separator}

@@ -93,7 +93,7 @@ export const TENANT: Section[] = [
 
 /** A tenant's sidebar, below /portal/ID. */
 export const PORTAL: Section[] = [
-  single(page("", "Overview", "signed-in"), House),
+  single(page("", "Overview", "usage:read"), House),
   single(page("/usage", "Usage", "usage:read"), ChartColumn),
   {
     label: "Keys",
@@ -111,8 +111,8 @@ export const PORTAL: Section[] = [
   single(page("/members", "Members", "members:read"), Users),
 ];
 
-/** In the user menu, for everyone. */
-export const ACCOUNT = page("/account", "Account", "signed-in");
+/** These two stand outside the frame, which links to them for everyone. */
+export const ACCOUNT = "/account";
 export const API_REFERENCE = "/api/reference";
 
 /** The page that `path` shows, or lies below. */

@@ -1,7 +1,7 @@
-import { useParams, usePathname } from "next/navigation";
+import { useParams } from "next/navigation";
 import { useInPortal, usePrincipal } from "@/components/access/principal";
 import { roleIn } from "@/lib/contracts/permissions";
-import { ACCOUNT, CONSOLE, PORTAL } from "./pages";
+import { CONSOLE, PORTAL } from "./pages";
 import { type SectionLink, useSections } from "./use-sections";
 
 /** The console, or one tenant's portal. */
@@ -17,7 +17,6 @@ export interface Area {
 /** Someone who is no operator keeps their own portal's navigation, whatever address they open. */
 export function useArea(): Area {
   const principal = usePrincipal();
-  const path = usePathname();
   const params = useParams<{ tenant?: string }>();
   const asked = useInPortal() ? params.tenant : undefined;
   const welcome = Boolean(principal.role ?? roleIn(principal, asked));
@@ -28,6 +27,6 @@ export function useArea(): Area {
     tenant,
     base,
     links: welcome || tenant ? links : [],
-    allowed: welcome ? allowed : path === ACCOUNT.path,
+    allowed: welcome && allowed,
   };
 }

@@ -68,7 +68,7 @@ function useActions({ tenant: portal, base }: Area, signOut: () => Promise<void>
     ),
     can("tokens:write") && { label: "New API token", icon: Plus, run: go(`${tokens}?new=true`) },
     role && tenant && !portal && { label: "Open portal", icon: PanelsTopLeft, run: go(`/portal/${tenant}`) },
-    user && { label: ACCOUNT.label, icon: UserRound, run: go(ACCOUNT.path) },
+    user && { label: "Account", icon: UserRound, run: go(ACCOUNT) },
     { label: "API reference", icon: BookOpen, run: () => void open(API_REFERENCE) },
     ...THEMES.map(({ value, label, icon }) => ({ label, icon, run: () => setTheme(value) })),
     { label: "Sign out", icon: LogOut, run: () => startTransition(signOut) },

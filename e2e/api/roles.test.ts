@@ -123,7 +123,7 @@ function pageDueTo(actor: Actor, { area, permission }: (typeof PAGES)[number]) {
   }
   if (isOneOf(TENANT_ROLES, actor))
     return `${area === "console" ? "refused" : allows(actor)} beside /portal/acme`;
-  if (actor === "stranger") return `${area === "account" ? "shown" : "refused"} beside /portal/other`;
+  if (actor === "stranger") return "refused beside /portal/other";
   return "sign-in";
 }
 

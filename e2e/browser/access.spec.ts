@@ -59,7 +59,7 @@ test("a link opened while signed out leads to its page after sign-in", async ({ 
 test("signing in never leads off the site, and signing out ends the session", async ({ page, stack }) => {
   await page.goto(`/sign-in?next=//${new URL(stack.url).host}/plans`);
   await signIn(page);
-  await expect(page).toHaveURL("/tenants");
+  await expect(page).toHaveURL("/overview");
   await choose(page, "User menu", "Sign out");
   await expect(page).toHaveURL("/sign-in");
   expect((await page.request.get("/api/v1/tenants")).status()).toBe(401);

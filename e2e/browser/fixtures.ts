@@ -47,7 +47,7 @@ export async function createAdmin(page: Page, stack: Stack) {
   await page.goto(stack.setupUrl);
   await fill(page, ADMIN);
   await press(page, "Create admin");
-  await expect(page.getByRole("heading", { name: "Tenants" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Overview", level: 1 })).toBeVisible();
 }
 
 export async function signIn(page: Page, Password = ADMIN.Password) {

@@ -1,6 +1,7 @@
 import { expect } from "@playwright/test";
 import {
   callSimulator,
+  choose,
   createAdmin,
   fill,
   newcomer as test,
@@ -16,8 +17,9 @@ test("from the setup link to a charged call, and to a 429 after lowering the quo
   stack,
 }) => {
   await createAdmin(page, stack);
-  await press(page, "Sign out");
+  await choose(page, "User menu", "Sign out");
   await signIn(page);
+  await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "Tenants" }).click();
 
   await press(page, "New tenant");
   const dialog = page.getByRole("dialog");

@@ -1,12 +1,11 @@
-import { ACCOUNT, CONSOLE, PORTAL, type Section, TENANT } from "@/components/shell/pages";
+import { CONSOLE, PORTAL, type Section, TENANT } from "@/components/shell/pages";
 
-const listed = (area: "console" | "portal" | "account", base: string, sections: Section[]) =>
+const listed = (area: "console" | "portal", base: string, sections: Section[]) =>
   sections.flatMap(({ pages }) => pages.map((page) => ({ ...page, area, url: base + page.path })));
 
-/** Every page behind the sign-in, from the tables of pages. */
+/** Every page inside the frame, from the tables of pages. */
 export const pagesOf = (tenant: string) => [
   ...listed("console", "", CONSOLE),
   ...listed("console", `/tenants/${tenant}`, TENANT),
   ...listed("portal", `/portal/${tenant}`, PORTAL),
-  ...listed("account", "", [{ label: "", pages: [ACCOUNT] }]),
 ];

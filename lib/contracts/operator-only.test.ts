@@ -10,6 +10,10 @@ const OURS = /cost|margin|markup|price|provider|weight|planTerms/i;
 const THEIRS = [
   // The tenant's own account at a vendor.
   /^\/tenants\/\{tenant\}\/providers\S* (items\.)?provider$/,
+  // How its own charge was reckoned.
+  /\.charge\.(unitPrice|unpriced)$/,
+  // A count of its own calls, which names no account.
+  /\.provider429s$/,
 ];
 
 /** The fields that `tenantsView` leaves in. It cannot look inside other kinds of schema, so their marks do not count. */
@@ -42,8 +46,8 @@ test("no answer that a tenant can get has an unmarked field about our cost, marg
   expect(leaks.filter((name) => !THEIRS.some((rule) => rule.test(name)))).toEqual([]);
 });
 
-test("marked fields are left out at any depth", () => {
-  const line = z.object({ charge: z.string(), cost: operatorOnly(z.string()) });
+test("marked fields are left out at any depth, also when described", () => {
+  const line = z.object({ charge: z.string(), cost: operatorOnly(z.string()).describe("Ours") });
   const schema = z.object({ lines: z.array(line).nullable(), byModel: z.record(z.string(), line) });
   const full = { charge: "2", cost: "1" };
   expect(tenantsView(schema, { lines: [full], byModel: { a: full } })).toEqual({

@@ -1,16 +1,17 @@
 import { z } from "zod";
 
-const marked = new WeakSet<z.core.$ZodType>();
+// By definition, which the copy that `describe` makes shares with its original.
+const marked = new WeakSet<z.core.$ZodTypeDef>();
 
 /** A field that tenants never get: our cost, our margin, our accounts at providers. */
 export function operatorOnly<T extends z.ZodType>(field: T): z.ZodOptional<T> {
   const optional = field.optional().meta({ "x-operator-only": true });
-  marked.add(optional);
+  marked.add(optional._zod.def);
   return optional;
 }
 
 export function isOperatorOnly(field: z.core.$ZodType): boolean {
-  return marked.has(field);
+  return marked.has(field._zod.def);
 }
 
 /** `value`, which `schema` has parsed, as a tenant may see it. */

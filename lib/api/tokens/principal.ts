@@ -6,14 +6,12 @@ import { settings } from "@/lib/core/settings";
 import { MINUTE_MS } from "@/lib/core/time";
 import type { ApiToken } from "@/lib/contracts/tokens";
 import { deriveKey } from "@/lib/stores/encryption";
-import type { ApiToken as StoredToken } from "@/lib/stores/generated/client";
+import type { ApiToken as TokenRow } from "@/lib/stores/generated/client";
 import { db } from "@/lib/stores/postgres";
 import { closedPermissions, principalOfUser } from "../users";
 
 export const TOKEN_PREFIX = "sluice-api-";
 export const TOKEN_ACTOR = "token:";
-export const WITH_PARENT = { parent: { select: { revokedAt: true } } } as const;
-export type TokenRow = StoredToken & { parent: Pick<StoredToken, "revokedAt"> | null };
 
 export const ADMIN_TOKEN: Principal = {
   actor: "admin-token",
@@ -35,7 +33,7 @@ export function adminCheck(): string | undefined {
 
 export function statusOf(row: TokenRow): ApiToken["status"] {
   const rootReplaced = row.adminCheck !== null && row.adminCheck !== adminCheck();
-  if (row.revokedAt || row.parent?.revokedAt || rootReplaced) return "revoked";
+  if (row.revokedAt || rootReplaced) return "revoked";
   return row.expiresAt.getTime() <= Date.now() ? "expired" : "active";
 }
 
@@ -64,7 +62,7 @@ export async function principalOfToken(secret: string): Promise<Principal> {
     return ADMIN_TOKEN;
   const row =
     secret.startsWith(TOKEN_PREFIX) &&
-    (await db().apiToken.findUnique({ where: { hash: hashSecret(secret) }, include: WITH_PARENT }));
+    (await db().apiToken.findUnique({ where: { hash: hashSecret(secret) } }));
   if (!row) {
     throw new SluiceError(
       "unauthenticated",

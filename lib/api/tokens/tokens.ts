@@ -5,18 +5,11 @@ import { type ApiToken, grantableScopes, type NewToken, type TokenInput } from "
 import { SluiceError } from "@/lib/core/errors";
 import { hashSecret, newId, newSecret } from "@/lib/core/ids";
 import { DAY_MS } from "@/lib/core/time";
+import type { ApiToken as TokenRow } from "@/lib/stores/generated/client";
 import { lockAlone } from "@/lib/stores/locks";
 import type { Transaction } from "@/lib/stores/postgres";
 import { requireTenant } from "@/lib/tenants/tenants";
-import {
-  ADMIN_TOKEN,
-  adminCheck,
-  statusOf,
-  TOKEN_ACTOR,
-  TOKEN_PREFIX,
-  type TokenRow,
-  WITH_PARENT,
-} from "./principal";
+import { ADMIN_TOKEN, adminCheck, statusOf, TOKEN_ACTOR, TOKEN_PREFIX } from "./principal";
 
 const HINT_LENGTH = 4;
 
@@ -54,7 +47,6 @@ export async function listTokens(
 ): Promise<Page<ApiToken>> {
   const rows = await tx.apiToken.findMany({
     where: { tenantId },
-    include: WITH_PARENT,
     orderBy: [{ createdAt: "desc" }, { id: "desc" }],
     ...(query.cursor && { cursor: { id: query.cursor }, skip: 1 }),
     take: query.limit + 1,
@@ -78,9 +70,10 @@ async function lineageOf(tx: Transaction, maker: Principal, input: TokenInput): 
   if (input.scopes.includes("tokens:write")) {
     throw new SluiceError("forbidden", "A token cannot pass on tokens:write.", "scopes");
   }
-  const parent = await tx.apiToken.findUniqueOrThrow({
-    where: { id: maker.actor.slice(TOKEN_ACTOR.length) },
-  });
+  const id = maker.actor.slice(TOKEN_ACTOR.length);
+  await lockAlone(tx, `api-tokens/${id}`);
+  const parent = await tx.apiToken.findUniqueOrThrow({ where: { id } });
+  if (parent.revokedAt) throw new SluiceError("unauthenticated", "This token is revoked.");
   if (expiresAt > parent.expiresAt) {
     const message = `expiresInDays must end by ${parent.expiresAt.toISOString()}, when the token that asks expires.`;
     throw new SluiceError("forbidden", message, "expiresInDays");
@@ -112,7 +105,6 @@ export async function createToken(
       madeBy: maker.actor,
       ...(await lineageOf(tx, maker, input)),
     },
-    include: WITH_PARENT,
   });
   return { ...changeOf(null, row), result: { ...viewOf(row), secret } };
 }
@@ -123,8 +115,9 @@ export async function revokeToken(
   id: string,
 ): Promise<Change<ApiToken>> {
   await lockAlone(tx, `api-tokens/${id}`);
-  const current = await tx.apiToken.findFirst({ where: { id, tenantId }, include: WITH_PARENT });
+  const current = await tx.apiToken.findFirst({ where: { id, tenantId } });
   if (!current) throw new SluiceError("not_found", `There is no API token ${id} here.`);
   const data = { revokedAt: current.revokedAt ?? new Date() };
-  return changeOf(current, await tx.apiToken.update({ where: { id }, data, include: WITH_PARENT }));
+  await tx.apiToken.updateMany({ where: { parentId: id, revokedAt: null }, data });
+  return changeOf(current, await tx.apiToken.update({ where: { id }, data }));
 }

@@ -2,6 +2,7 @@ import { inspectTenants, type Inspection } from "@/lib/admission/state";
 import { tenantDocument } from "@/lib/contracts/documents";
 import { db, reportsDb, type Transaction } from "@/lib/stores/postgres";
 import { redis } from "@/lib/stores/redis";
+import { QUARTER_OF_CALL, rollupProblems } from "@/lib/usage/check-rollups";
 
 export interface Books {
   ok: boolean;
@@ -14,30 +15,20 @@ const TENANTS_PER_PAGE = 1000;
 
 type Problems = { problem: string }[];
 
-/** One pass over the calls, compared with the entries that cover them and with both grains of rollup. */
+/** One pass over the calls, compared with the entries that cover them and with the rollups. */
 function checkCalls(tx: Transaction): Promise<Problems> {
   return tx.$queryRaw<Problems>`
     WITH called AS MATERIALIZED (
-      SELECT tenant_id, entry_seq, ('x' || left(id::text, 8) || substr(id::text, 10, 4))::bit(48)::bigint / 3600000 AS hour,
+      SELECT tenant_id, entry_seq, ${QUARTER_OF_CALL} AS quarter,
         count(*) AS calls, sum(cost) AS cost, sum(charge) AS charge,
         sum(input::bigint + cache_read + cache_write + cache_write_long) AS input, sum(output::bigint + reasoning) AS output
       FROM calls GROUP BY 1, 2, 3),
-    covered AS (SELECT tenant_id, coalesce(entry_seq, 0) AS seq, sum(charge) AS charge FROM called GROUP BY 1, 2),
-    hourly AS (
-      SELECT tenant_id, hour, grain, ARRAY[sum(calls), sum(cost), sum(charge), sum(input), sum(output)] AS totals
-      FROM called, (VALUES ('minute'), ('hour')) AS grains(grain) GROUP BY 1, 2, 3),
-    rolled AS (
-      SELECT tenant_id, extract(epoch FROM start)::bigint / 3600 AS hour, grain,
-        ARRAY[sum(calls), sum(cost), sum(charge), sum(input + cache_read + cache_write + cache_write_long), sum(output + reasoning)] AS totals
-      FROM rollups GROUP BY 1, 2, 3)
+    covered AS (SELECT tenant_id, coalesce(entry_seq, 0) AS seq, sum(charge) AS charge FROM called GROUP BY 1, 2)
     (SELECT format('Tenant %s: entry %s does not equal the charges of the calls that name it', tenant_id, seq) AS problem
       FROM covered FULL JOIN (SELECT * FROM entries WHERE kind = 'charge') AS entries USING (tenant_id, seq)
       WHERE coalesce(charge, 0) <> coalesce(amount, 0) LIMIT ${MOST_PROBLEMS})
     UNION ALL
-    (SELECT format('Tenant %s: the %s rollups differ from the calls in the hour from %s UTC',
-        tenant_id, grain, to_timestamp(hour * 3600) AT TIME ZONE 'UTC')
-      FROM hourly FULL JOIN rolled USING (tenant_id, hour, grain)
-      WHERE hourly.totals IS DISTINCT FROM rolled.totals LIMIT ${MOST_PROBLEMS})
+    (${rollupProblems()} LIMIT ${MOST_PROBLEMS})
     UNION ALL
     (SELECT format('Call %s could not be booked: see the table unbookable_calls', id) FROM unbookable_calls LIMIT ${MOST_PROBLEMS})`;
 }

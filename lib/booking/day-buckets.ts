@@ -1,8 +1,9 @@
 import type { DayBuckets } from "@/lib/admission/leases";
 import { keyScope, tenantScope } from "@/lib/admission/scripts";
 import type { BucketName, Limits } from "@/lib/core/limits";
-import { DAY_MS, HOUR_MS } from "@/lib/core/time";
+import { DAY_MS, HOUR_MS, startOfSpan } from "@/lib/core/time";
 import { db } from "@/lib/stores/postgres";
+import { booked, INPUT_TOKENS, OUTPUT_TOKENS } from "@/lib/usage/rollup-sql";
 
 const DAY_BUCKETS: BucketName[] = ["rpd", "inputTpd", "outputTpd"];
 
@@ -16,25 +17,22 @@ interface HourOfUse {
   since: number[];
 }
 
-/** What the day buckets held, replayed from the hourly rollups, so that a wiped Redis grants no second day. */
+/** What the day buckets held, replayed from the rollups, so that a wiped Redis grants no second day. */
 export async function rebuildDayBuckets(): Promise<DayBuckets[]> {
   const nowMs = Date.now();
   const hours = await db().$queryRaw<HourOfUse[]>`
     WITH scopes AS (
-      SELECT tenants.id AS tenant_id, NULL AS key_id, plans.limits || tenants.limits AS limits
+      SELECT tenants.id AS tenant_id, '' AS value, plans.limits || tenants.limits AS limits
       FROM tenants JOIN plans ON plans.id = plan_id
       UNION ALL
       SELECT tenant_id, id, limits FROM keys WHERE revoked_at IS NULL)
-    SELECT scopes.tenant_id AS "tenantId", scopes.key_id AS "keyId", limits, start, since
+    SELECT scopes.tenant_id AS "tenantId", nullif(scopes.value, '') AS "keyId", limits, hour AS start, since
     FROM scopes, LATERAL (
-      SELECT start, json_build_array(
-        sum(sum(calls)) OVER later,
-        sum(sum(input + cache_read + cache_write + cache_write_long)) OVER later,
-        sum(sum(output + reasoning)) OVER later) AS since
-      FROM rollups
-      WHERE tenant_id = scopes.tenant_id AND key_id = coalesce(scopes.key_id, key_id)
-        AND grain = 'hour' AND start > ${new Date(nowMs - DAY_MS - HOUR_MS)}
-      GROUP BY start WINDOW later AS (ORDER BY start DESC)) AS hours
+      SELECT date_trunc('hour', start) AS hour, json_build_array(
+        sum(sum(calls)) OVER later, sum(sum(${INPUT_TOKENS})) OVER later, sum(sum(${OUTPUT_TOKENS})) OVER later) AS since
+      FROM (SELECT * FROM ${booked("total", "quarter")} UNION ALL SELECT * FROM ${booked("key", "quarter")}) AS quarters
+      WHERE tenant_id = scopes.tenant_id AND value = scopes.value AND start >= ${new Date(startOfSpan(nowMs - DAY_MS, HOUR_MS))}
+      GROUP BY 1 WINDOW later AS (ORDER BY date_trunc('hour', start) DESC)) AS hours
     WHERE limits ?| ${DAY_BUCKETS}::text[]`;
 
   const days = new Map<string, DayBuckets>();

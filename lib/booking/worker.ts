@@ -14,8 +14,9 @@ import { publishEverything, publishPending } from "@/lib/publishing/publish";
 import { db } from "@/lib/stores/postgres";
 import { redis } from "@/lib/stores/redis";
 import { readCalibrations } from "@/lib/usage/drift";
+import { foldAndRest, pruneMinutes } from "@/lib/usage/fold";
 import { pruneProviderRollups } from "@/lib/usage/provider-rollups";
-import { recordRefusals } from "@/lib/usage/record-calls";
+import { recordRefusals } from "@/lib/usage/refusals";
 import { pollBackgroundCalls, syncDurableHolds } from "./background";
 import { bookCalls } from "./book";
 import { rebuildDayBuckets } from "./day-buckets";
@@ -23,6 +24,7 @@ import { rebuildDayBuckets } from "./day-buckets";
 const BOOKING_INTERVAL_MS = 100;
 const SWEEP_INTERVAL_MS = 1000;
 const POLL_INTERVAL_MS = 250;
+const FOLDING_INTERVAL_MS = 2000;
 const CALIBRATION_INTERVAL_MS = 5000;
 const PRUNING_INTERVAL_MS = 60_000;
 const LAST_BOOKING_MS = 5000;
@@ -108,6 +110,8 @@ export function startWorker(): Worker {
     ),
     repeat("Holding background calls", SWEEP_INTERVAL_MS, signal, syncDurableHolds),
     repeat("Calibrating", CALIBRATION_INTERVAL_MS, signal, calibrate),
+    repeat("Folding rollups", FOLDING_INTERVAL_MS, signal, () => foldAndRest(signal)),
+    repeat("Pruning rollups", PRUNING_INTERVAL_MS, signal, pruneMinutes),
     repeat("Pruning", PRUNING_INTERVAL_MS, signal, pruneProviderRollups),
   ];
   return {

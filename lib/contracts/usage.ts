@@ -26,7 +26,7 @@ const periodQuery = z.strictObject({
   to: moment.optional().describe("Not included. Now, unless given"),
   timeZone: z
     .string()
-    .refine((name) => IANAZone.isValidZone(name), "must be a time zone such as Europe/Paris")
+    .refine((name) => /^[a-z]/i.test(name) && IANAZone.isValidZone(name), "must be a time zone such as Europe/Paris")
     .default("UTC")
     .describe("Whose hours, days, weeks and months the points follow"),
 });
@@ -118,7 +118,7 @@ const tenantStanding = z.object({
 export type TenantStanding = z.infer<typeof tenantStanding>;
 
 export const overview = timeline.extend({
-  previous: usageTotals.describe("The period of the same length that ends at `from`"),
+  previous: usageTotals.describe("The period that ends at `from`, and is as long as this one has run"),
   topTenants: z.array(tenantStanding).describe("By charge and observed charge"),
   movers: z.array(tenantStanding).describe("By the size of their change, up or down"),
 });

@@ -8,6 +8,7 @@ import {
   type Mode,
   type Usage,
 } from "@/lib/core/usage";
+import { cacheSavingsOf } from "@/lib/pricing/cache-savings";
 import type { Tariff } from "@/lib/pricing/tariff";
 import type { Metering } from "@/lib/protocols/types";
 import type { SettledCall } from "@/lib/usage/settled-call";
@@ -61,6 +62,8 @@ export function bill(
   call.cost = String(cost.amount);
   if (terms.observe) call.observedCharge = String(charge.amount);
   else call.charge = String(charge.amount);
+  if (inputTokens(call) > call.input)
+    call.cacheSavings = String(cacheSavingsOf(tariffs.rates, usage, terms.startMs, charge.amount));
 
   const { flags } = call;
   if (metering) flags.push(...metering.flags);

@@ -76,6 +76,7 @@ export function draftOf(call: Call, { labels, lane, retries }: Order, admitted: 
     cost: "0",
     charge: "0",
     observedCharge: quote.caller.observe ? "0" : undefined,
+    cacheSavings: undefined,
     waitMs: admitted.waitMs,
     firstByteMs: undefined,
     latencyMs: undefined,

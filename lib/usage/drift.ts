@@ -4,7 +4,7 @@ import { timeOfCall } from "@/lib/core/ids";
 import { DAY_MS, HOUR_MS, startOfSpan } from "@/lib/core/time";
 import { inputTokens, outputTokens } from "@/lib/core/usage";
 import type { Statements, Transaction } from "@/lib/stores/postgres";
-import { windowOf } from "./report";
+import { windowOf } from "./window";
 import type { SettledCall } from "./settled-call";
 
 /** In a shorter prompt, the provider's framing outweighs the text. */

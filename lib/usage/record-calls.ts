@@ -1,7 +1,8 @@
 import { firstCallIdAt, timeOfCall } from "@/lib/core/ids";
 import { DAY_MS, startOfSpan } from "@/lib/core/time";
 import { db, type Statements } from "@/lib/stores/postgres";
-import type { RefusalTally, SettledCall } from "./settled-call";
+import type { CallPlace } from "./rollups";
+import type { SettledCall } from "./settled-call";
 
 const coveredDays = new Set<number>();
 
@@ -37,11 +38,11 @@ export async function findBooked(tx: Statements, callIds: string[]): Promise<Map
 export async function removeLost(
   tx: Statements,
   callIds: string[],
-): Promise<Pick<SettledCall, "id" | "tenantId" | "keyId" | "model" | "cost">[]> {
+): Promise<(CallPlace & { cost: string })[]> {
   if (callIds.length === 0) return [];
   return tx.$queryRaw`
     DELETE FROM calls WHERE id = ANY (${callIds}::uuid[]) AND status = 'lost'
-    RETURNING id, tenant_id AS "tenantId", key_id AS "keyId", model, cost::text`;
+    RETURNING id, tenant_id AS "tenantId", key_id AS "keyId", model, provider, end_user AS "endUser", tags, cost::text`;
 }
 
 /** `entrySeqs` names, by tenant, the entry that covers these calls' charges. */
@@ -56,26 +57,14 @@ export async function insertCalls(
       id, tenant_id, key_id, model, provider, endpoint, price_id, rate_id, markup_percent,
       status, http_status, error_code, stream, estimated, flags,
       input, cache_read, cache_write, cache_write_long, output, reasoning, usage, raw_usage,
-      estimated_input_tokens, estimated_output_tokens, hold, cost, charge, observed_charge,
+      estimated_input_tokens, estimated_output_tokens, hold, cost, charge, observed_charge, cache_savings,
       wait_ms, first_byte_ms, latency_ms, end_user, tags, failed_attempts, provider_request_id, entry_seq)
     SELECT settled.*, CASE WHEN settled.charge > 0 THEN entry.seq END
     FROM json_to_recordset(${JSON.stringify(calls)}::json) AS settled(
       id uuid, "tenantId" text, "keyId" text, model text, provider text, endpoint text, "priceId" int, "rateId" int, "markupPercent" text,
       status text, "httpStatus" int, "errorCode" text, stream boolean, estimated boolean, flags text[],
       input int, "cacheRead" int, "cacheWrite" int, "cacheWriteLong" int, output int, reasoning int, usage text, "rawUsage" text,
-      "estimatedInputTokens" int, "estimatedOutputTokens" int, hold bigint, cost bigint, charge bigint, "observedCharge" bigint,
+      "estimatedInputTokens" int, "estimatedOutputTokens" int, hold bigint, cost bigint, charge bigint, "observedCharge" bigint, "cacheSavings" bigint,
       "waitMs" int, "firstByteMs" int, "latencyMs" int, "endUser" text, tags text[], "failedAttempts" text, "providerRequestId" text)
     LEFT JOIN json_to_recordset(${entries}::json) AS entry("tenantId" text, seq bigint) USING ("tenantId")`;
-}
-
-export async function recordRefusals(tallies: RefusalTally[]): Promise<void> {
-  if (tallies.length === 0) return;
-  await db().$executeRaw`
-    INSERT INTO refusal_counts (tenant_id, minute, code, observed, gateway_id, count)
-    SELECT "tenantId", to_timestamp("minuteMs" / 1000), code, observed, "gatewayId", max(count)
-    FROM json_to_recordset(${JSON.stringify(tallies)}::json)
-      AS tally("tenantId" text, "minuteMs" bigint, code text, observed boolean, "gatewayId" text, count int)
-    GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
-    ON CONFLICT (tenant_id, minute, code, observed, gateway_id)
-    DO UPDATE SET count = greatest(refusal_counts.count, excluded.count)`;
 }

@@ -1,138 +1,101 @@
-import type { UsageRange, UsageReport, UsageTotals } from "@/lib/contracts/usage";
-import { formatDecimal } from "@/lib/core/money";
-import { REFUSAL_STATUS } from "@/lib/core/refusals";
-import { DAY_MS, HOUR_MS, MINUTE_MS, startOfSpan } from "@/lib/core/time";
-import { TOKEN_TOTALS, type Tokens, type TokenTotal } from "@/lib/core/usage";
+import {
+  TENANT_SPLITS,
+  type PeriodQuery,
+  type UsageGroup,
+  type UsageQuery,
+  type UsageReport,
+  type UsageSplit,
+} from "@/lib/contracts/usage";
+import { SluiceError } from "@/lib/core/errors";
 import type { Transaction } from "@/lib/stores/postgres";
-import { percentileMs, type Histogram } from "./histogram";
+import { rank, sizeOf, type Field } from "./ranking";
+import { EVERYONE, SUM_COLUMNS } from "./rollup-sql";
+import { joinTags } from "./rollups";
+import { allOf, readSeries, type Slice } from "./series";
+import { addUp, sumsOf, sumsView, totalsView, type Sums } from "./sums";
+import { timelineOf, type Timeline } from "./timeline";
 
-const RANGES = {
-  "1h": { grain: "minute", stepMs: MINUTE_MS, steps: 60 },
-  "24h": { grain: "hour", stepMs: HOUR_MS, steps: 24 },
-  "7d": { grain: "hour", stepMs: 6 * HOUR_MS, steps: 28 },
-  "30d": { grain: "hour", stepMs: DAY_MS, steps: 30 },
-  "90d": { grain: "hour", stepMs: DAY_MS, steps: 90 },
-} as const satisfies Record<UsageRange, unknown>;
+const REST = { value: null, name: "Other", tenant: null };
 
-const CAPACITY_CODE: keyof typeof REFUSAL_STATUS = "capacity_exceeded";
-const CODES_OF_429 = Object.entries(REFUSAL_STATUS).flatMap(([code, status]) =>
-  status === 429 && code !== CAPACITY_CODE ? [code] : [],
-);
-
-interface Window {
-  tenantId: string;
-  grain: string;
-  fromMs: number;
-  toMs: number;
-  stepMs: number;
-}
-
-type Sum =
-  | TokenTotal
-  | "calls"
-  | "errors"
-  | "provider429s"
-  | "cost"
-  | "charge"
-  | "observedCharge"
-  | "tenant429s"
-  | "capacity429s"
-  | "wouldBeRefusals";
-
-/** The sums of one step, from one of the two tables. */
-interface StepRow extends Partial<Record<Sum, bigint | null>> {
-  step: number;
-  latency?: Histogram | null;
-}
-
-/** Histograms are merged bin by bin, which is several times as fast as adding them row by row. */
-function readRollups(tx: Transaction, { tenantId, grain, fromMs, toMs, stepMs }: Window): Promise<StepRow[]> {
-  return tx.$queryRaw`
-    WITH chosen AS (
-      SELECT floor((date_part('epoch', start) * 1000 - ${fromMs}) / ${stepMs})::int AS step, * FROM rollups
-      WHERE tenant_id = ${tenantId} AND grain = ${grain}
-        AND start >= to_timestamp(${fromMs / 1000}) AND start < to_timestamp(${toMs / 1000})
-    ), bins AS (
-      SELECT step, key, sum(value::bigint) AS count FROM chosen, jsonb_each(latency) GROUP BY step, key
-    ), histograms AS (
-      SELECT step, jsonb_object_agg(key, count) AS latency FROM bins GROUP BY step
-    ), sums AS (
-      SELECT step,
-        sum(calls)::bigint AS calls, sum(errors)::bigint AS errors, sum(provider_429s)::bigint AS "provider429s",
-        sum(input)::bigint AS input, sum(cache_read)::bigint AS "cacheRead",
-        sum(cache_write)::bigint AS "cacheWrite", sum(cache_write_long)::bigint AS "cacheWriteLong",
-        sum(output)::bigint AS output, sum(reasoning)::bigint AS reasoning,
-        sum(cost)::bigint AS cost, sum(charge)::bigint AS charge, sum(observed_charge)::bigint AS "observedCharge"
-      FROM chosen GROUP BY step
-    )
-    SELECT * FROM sums LEFT JOIN histograms USING (step)`;
-}
-
-function readRefusals(tx: Transaction, { tenantId, fromMs, toMs, stepMs }: Window): Promise<StepRow[]> {
-  return tx.$queryRaw`
-    SELECT floor((date_part('epoch', minute) * 1000 - ${fromMs}) / ${stepMs})::int AS step,
-      sum(count) FILTER (WHERE NOT observed AND code = ANY (${CODES_OF_429})) AS "tenant429s",
-      sum(count) FILTER (WHERE NOT observed AND code = ${CAPACITY_CODE}) AS "capacity429s",
-      sum(count) FILTER (WHERE observed) AS "wouldBeRefusals"
-    FROM refusal_counts
-    WHERE tenant_id = ${tenantId}
-      AND minute >= to_timestamp(${fromMs / 1000}) AND minute < to_timestamp(${toMs / 1000})
-    GROUP BY 1`;
-}
-
-function totalsOf(rows: StepRow[]): UsageTotals {
-  const sum = (name: Sum): bigint => rows.reduce((total, row) => total + (row[name] ?? 0n), 0n);
-  const latency: Histogram = {};
-  for (const [bin, count] of rows.flatMap((row) => Object.entries(row.latency ?? {}))) {
-    latency[bin] = (latency[bin] ?? 0) + count;
+/** The calls that a query is about. Rollups are kept by one dimension at a time. */
+async function sliceOf(tx: Transaction, tenantId: string, query: UsageQuery): Promise<Slice> {
+  const [dimension, second] = TENANT_SPLITS.filter((name) => query[name] !== undefined);
+  if (!dimension) return allOf(tenantId);
+  const clash = second ?? (query.split && "split");
+  if (clash) throw new SluiceError("invalid_request", `${clash} cannot go with a filter by ${dimension}.`, clash);
+  const value = query[dimension]!;
+  if (dimension === "tag" && value.includes(","))
+    return { tenantId, dimension: "tags", value: joinTags(value.split(",").map((tag) => tag.trim())) };
+  if (dimension === "key" && tenantId === EVERYONE) {
+    const key = await tx.key.findUnique({ where: { id: value }, select: { tenantId: true } });
+    if (!key) throw new SluiceError("not_found", `There is no key ${value}.`, "key");
+    return { tenantId: key.tenantId, dimension, value };
   }
-  return {
-    calls: Number(sum("calls")),
-    errors: Number(sum("errors")),
-    tokens: Object.fromEntries(TOKEN_TOTALS.map((name) => [name, Number(sum(name))])) as Tokens,
-    cost: formatDecimal(sum("cost")),
-    charge: formatDecimal(sum("charge")),
-    observedCharge: formatDecimal(sum("observedCharge")),
-    tenant429s: Number(sum("tenant429s")),
-    capacity429s: Number(sum("capacity429s")),
-    provider429s: Number(sum("provider429s")),
-    wouldBeRefusals: Number(sum("wouldBeRefusals")),
-    margin: formatDecimal(sum("charge") - sum("cost")),
-    cacheSavings: "0",
-    firstTokenMs: { p50: null, p95: null, p99: null },
-    waitMs: { p50: null, p95: null, p99: null },
-    latencyMs: {
-      p50: percentileMs(latency, 0.5),
-      p95: percentileMs(latency, 0.95),
-      p99: percentileMs(latency, 0.99),
-    },
-  };
+  return { tenantId, dimension, value };
 }
 
-/** The steps of a chart, the last of which is still running. */
-export function windowOf(range: UsageRange): Omit<Window, "tenantId"> & { steps: number } {
-  const { grain, stepMs, steps } = RANGES[range];
-  const toMs = startOfSpan(Date.now(), stepMs) + stepMs;
-  return { grain, fromMs: toMs - steps * stepMs, toMs, stepMs, steps };
+function fieldOf(tenantId: string, split: UsageSplit): Field {
+  if (split === "tenant") return { tenantId: tenantId || null, dimension: "total" };
+  if (split === "key") return { tenantId: tenantId || null, dimension: "key" };
+  return { tenantId, dimension: split === "tag" ? "tags" : split };
 }
 
-export async function readUsage(tx: Transaction, tenantId: string, range: UsageRange): Promise<UsageReport> {
-  const window = { tenantId, ...windowOf(range) };
-  const { stepMs, steps } = window;
-  const rows = [...(await readRollups(tx, window)), ...(await readRefusals(tx, window))];
-  const points = Array.from({ length: steps }, (_, step) => ({
-    start: new Date(window.fromMs + step * stepMs).toISOString(),
-    end: new Date(window.fromMs + (step + 1) * stepMs).toISOString(),
-    ...totalsOf(rows.filter((row) => row.step === step)),
+export async function readNames(
+  tx: Transaction,
+  split: UsageSplit,
+  ids: string[],
+): Promise<Map<string, string | null>> {
+  if (split !== "tenant" && split !== "key") return new Map();
+  const wanted = { where: { id: { in: ids } }, select: { id: true, name: true } } as const;
+  const rows = await (split === "key" ? tx.key.findMany(wanted) : tx.tenant.findMany(wanted));
+  return new Map(rows.map(({ id, name }) => [id, name]));
+}
+
+async function groupsOf(
+  tx: Transaction,
+  split: UsageSplit,
+  leaders: Slice[],
+  [whole, ...parts]: Sums[][],
+): Promise<UsageGroup[]> {
+  const values = leaders.map(({ tenantId, value }) => (split === "tenant" ? tenantId : value));
+  const names = await readNames(tx, split, values);
+  const figures = (points: Sums[]): Pick<UsageGroup, "totals" | "points"> => ({
+    totals: sumsView(addUp(points)),
+    points: points.map(sumsView),
+  });
+  const named = values.map((value, index) => ({
+    value,
+    name: names.get(value) ?? value,
+    tenant: split === "tenant" || split === "key" ? leaders[index]!.tenantId : null,
+    ...figures(parts[index]!),
   }));
+  const rest = whole!.map((sums, point) =>
+    sumsOf((name) => (name in SUM_COLUMNS ? parts.reduce((left, part) => left - part[point]![name], sums[name]) : 0n)),
+  );
+  return Object.values(addUp(rest)).some(Boolean) ? [...named, { ...REST, ...figures(rest) }] : named;
+}
+
+export function timelineView(
+  { timeZone }: PeriodQuery,
+  { step, stepMs, edges }: Timeline,
+  points: Sums[],
+): Omit<UsageReport, "groups"> {
+  const times = edges.map((timeMs) => new Date(timeMs).toISOString());
   return {
-    from: points[0]!.start,
-    to: points.at(-1)!.end,
-    timeZone: "UTC",
-    step: { unit: "minute", count: stepMs / MINUTE_MS },
-    groups: [],
-    stepMs,
-    points,
-    totals: totalsOf(rows),
+    ...{ from: times[0]!, to: times.at(-1)!, timeZone, step, stepMs },
+    points: points.map((sums, point) => ({ start: times[point]!, end: times[point + 1]!, ...totalsView(sums) })),
+    totals: totalsView(addUp(points)),
   };
+}
+
+/** `tenantId` may be EVERYONE. */
+export async function readUsage(tx: Transaction, tenantId: string, query: UsageQuery): Promise<UsageReport> {
+  const { split, top } = query;
+  const timeline = timelineOf(query);
+  const whole = await sliceOf(tx, tenantId, query);
+  const period = [timeline.fromMs, timeline.toMs];
+  const [leaders = []] = split ? await rank(tx, fieldOf(tenantId, split), period, top, [([sums]) => sizeOf(sums!)]) : [];
+  const series = await readSeries(tx, [whole, ...leaders], timeline.edges);
+  const groups = split ? await groupsOf(tx, split, leaders, series) : [];
+  return { ...timelineView(query, timeline, series[0]!), groups };
 }

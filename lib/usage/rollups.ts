@@ -1,43 +1,68 @@
 import { timeOfCall } from "@/lib/core/ids";
-import { HOUR_MS, MINUTE_MS, startOfSpan } from "@/lib/core/time";
-import { NO_TOKENS, TOKEN_TOTALS, type Tokens } from "@/lib/core/usage";
+import { MINUTE_MS, startOfSpan } from "@/lib/core/time";
+import { TOKEN_TOTALS, type Tokens } from "@/lib/core/usage";
 import type { Statements } from "@/lib/stores/postgres";
-import { binOf, type Histogram } from "./histogram";
+import { binOf, histogramLiteral } from "./histogram";
 import type { SettledCall } from "./settled-call";
 
-type CallPlace = Pick<SettledCall, "id" | "tenantId" | "keyId" | "model">;
+export type CallPlace = Pick<SettledCall, "id" | "tenantId" | "keyId" | "model" | "provider" | "endUser" | "tags">;
 
-interface Change extends Tokens, Omit<CallPlace, "id"> {
+interface Change extends Tokens, Omit<CallPlace, "id" | "tags"> {
   minuteMs: number;
+  tags: string | undefined;
   calls: number;
   errors: number;
   provider429s: number;
   cost: bigint;
   charge: bigint;
   observedCharge: bigint;
-  latency: Histogram;
+  cacheSavings: bigint;
+  /** The bin of each call. */
+  latency: number[];
+  firstToken: number[];
+  wait: number[];
 }
 
-/** What one booking adds to the rollups, summed by minute. */
+/** A call's tags as one value, whatever their order. No tag holds a comma. */
+export function joinTags(tags: string[]): string {
+  return [...new Set(tags)].sort().join();
+}
+
+function forPostgres(change: Change): object {
+  return {
+    ...change,
+    cost: String(change.cost),
+    charge: String(change.charge),
+    observedCharge: String(change.observedCharge),
+    cacheSavings: String(change.cacheSavings),
+    latency: histogramLiteral(change.latency),
+    firstToken: histogramLiteral(change.firstToken),
+    wait: histogramLiteral(change.wait),
+  };
+}
+
+/** What one booking adds to the rollups. It is only appended here; `foldRollups` does the rest later. */
 export class RollupChanges {
   private readonly changes = new Map<string, Change>();
 
   add(call: SettledCall): void {
     const change = this.changeFor(call);
     change.calls++;
+    change.cost += BigInt(call.cost);
     if (call.status === "failed" || call.status === "lost") change.errors++;
+    if (call.status === "lost") return;
     if (call.httpStatus === 429) change.provider429s++;
     for (const name of TOKEN_TOTALS) change[name] += call[name];
-    change.cost += BigInt(call.cost);
     change.charge += BigInt(call.charge);
     if (call.observedCharge) change.observedCharge += BigInt(call.observedCharge);
-    if (call.status === "ok" && call.latencyMs !== undefined) {
-      const bin = binOf(call.latencyMs);
-      change.latency[bin] = (change.latency[bin] ?? 0) + 1;
-    }
+    if (call.cacheSavings) change.cacheSavings += BigInt(call.cacheSavings);
+    change.wait.push(binOf(call.waitMs));
+    if (call.status !== "ok") return;
+    if (call.latencyMs !== undefined) change.latency.push(binOf(call.latencyMs));
+    if (call.stream && call.firstByteMs !== undefined) change.firstToken.push(binOf(call.firstByteMs));
   }
 
-  /** A lost call has no tokens, charge or latency to take back. */
+  /** A lost call has no tokens, charge or durations to take back. */
   removeLost(call: CallPlace & { cost: string }): void {
     const change = this.changeFor(call);
     change.calls--;
@@ -46,46 +71,36 @@ export class RollupChanges {
   }
 
   async write(tx: Statements): Promise<void> {
-    const rows = JSON.stringify([...this.changes.values()], (_name, value: unknown) =>
-      typeof value === "bigint" ? String(value) : value,
-    );
     await tx.$executeRaw`
-      INSERT INTO rollups AS rollup (
-        tenant_id, grain, start, model, key_id, calls, errors, provider_429s,
-        input, cache_read, cache_write, cache_write_long, output, reasoning, cost, charge, observed_charge, latency)
-      SELECT "tenantId", grain, to_timestamp(("minuteMs" - "minuteMs" % span) / 1000), model, "keyId",
-        sum(calls), sum(errors), sum("provider429s"),
-        sum(input), sum("cacheRead"), sum("cacheWrite"), sum("cacheWriteLong"), sum(output), sum(reasoning),
-        sum(cost), sum(charge), sum("observedCharge"), sum_histograms(latency)
-      FROM json_to_recordset(${rows}::json) AS change(
-          "tenantId" text, "minuteMs" bigint, model text, "keyId" text, calls int, errors int, "provider429s" int,
-          input bigint, "cacheRead" bigint, "cacheWrite" bigint, "cacheWriteLong" bigint, output bigint, reasoning bigint,
-          cost bigint, charge bigint, "observedCharge" bigint, latency jsonb),
-        (VALUES ('minute', ${MINUTE_MS}::int), ('hour', ${HOUR_MS}::int)) AS grains(grain, span)
-      GROUP BY 1, 2, 3, 4, 5
-      ON CONFLICT (tenant_id, grain, start, model, key_id) DO UPDATE SET
-        calls = rollup.calls + excluded.calls,
-        errors = rollup.errors + excluded.errors,
-        provider_429s = rollup.provider_429s + excluded.provider_429s,
-        input = rollup.input + excluded.input,
-        cache_read = rollup.cache_read + excluded.cache_read,
-        cache_write = rollup.cache_write + excluded.cache_write,
-        cache_write_long = rollup.cache_write_long + excluded.cache_write_long,
-        output = rollup.output + excluded.output,
-        reasoning = rollup.reasoning + excluded.reasoning,
-        cost = rollup.cost + excluded.cost,
-        charge = rollup.charge + excluded.charge,
-        observed_charge = rollup.observed_charge + excluded.observed_charge,
-        latency = add_histograms(rollup.latency, excluded.latency)`;
+      INSERT INTO rollup_changes (
+        minute, tenant_id, model, key_id, provider, end_user, tags, calls, errors, provider_429s,
+        input, cache_read, cache_write, cache_write_long, output, reasoning,
+        cost, charge, observed_charge, cache_savings, latency, first_token, wait)
+      SELECT to_timestamp("minuteMs" / 1000), "tenantId", model, "keyId", provider, "endUser", tags, calls, errors, "provider429s",
+        input, "cacheRead", "cacheWrite", "cacheWriteLong", output, reasoning,
+        cost, charge, "observedCharge", "cacheSavings", latency, "firstToken", wait
+      FROM json_to_recordset(${JSON.stringify(Array.from(this.changes.values(), forPostgres))}::json) AS change(
+        "minuteMs" bigint, "tenantId" text, model text, "keyId" text, provider text, "endUser" text, tags text,
+        calls int, errors int, "provider429s" int,
+        input bigint, "cacheRead" bigint, "cacheWrite" bigint, "cacheWriteLong" bigint, output bigint, reasoning bigint,
+        cost numeric, charge numeric, "observedCharge" numeric, "cacheSavings" numeric,
+        latency numeric, "firstToken" numeric, wait numeric)`;
   }
 
-  private changeFor({ id, tenantId, keyId, model }: CallPlace): Change {
-    const minuteMs = startOfSpan(timeOfCall(id), MINUTE_MS);
-    const place = `${keyId} ${minuteMs} ${model}`;
+  private changeFor(call: CallPlace): Change {
+    const { tenantId, keyId, model, provider } = call;
+    const minuteMs = startOfSpan(timeOfCall(call.id), MINUTE_MS);
+    const endUser = call.endUser || undefined;
+    const tags = call.tags?.length ? joinTags(call.tags) : undefined;
+    const place = `${tenantId} ${keyId} ${minuteMs} ${model} ${provider} ${endUser ?? ""}\0${tags ?? ""}`;
     let change = this.changes.get(place);
     if (!change) {
-      const counts = { calls: 0, errors: 0, provider429s: 0, cost: 0n, charge: 0n, observedCharge: 0n };
-      change = { tenantId, keyId, model, minuteMs, ...NO_TOKENS, ...counts, latency: {} };
+      // prettier-ignore
+      change = {
+        minuteMs, tenantId, keyId, model, provider, endUser, tags, calls: 0, errors: 0, provider429s: 0,
+        input: 0, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, output: 0, reasoning: 0,
+        cost: 0n, charge: 0n, observedCharge: 0n, cacheSavings: 0n, latency: [], firstToken: [], wait: [],
+      };
       this.changes.set(place, change);
     }
     return change;

@@ -31,6 +31,7 @@ export interface SettledCall extends Tokens {
   cost: string;
   charge: string;
   observedCharge?: string;
+  cacheSavings?: string;
   waitMs: number;
   firstByteMs?: number;
   latencyMs?: number;

@@ -1,5 +1,7 @@
 import type { Nanos } from "@/lib/core/money";
 import type { Transaction } from "@/lib/stores/postgres";
+import { roundDown, roundUp } from "./grains";
+import { booked, INPUT_TOKENS, OUTPUT_TOKENS } from "./rollup-sql";
 
 /** What limits count. Input takes in the cache's tokens, and output those of reasoning. */
 export interface Traffic {
@@ -22,9 +24,9 @@ export interface TrafficPeaks {
 export function readMinutes(tx: Transaction, tenantId: string, fromMs: number): Promise<TrafficMinute[]> {
   return tx.$queryRaw`
     SELECT date_part('epoch', start) * 1000 AS "minuteMs", sum(calls)::float8 AS requests,
-      sum(input + cache_read + cache_write + cache_write_long)::float8 AS input, sum(output + reasoning)::float8 AS output
-    FROM rollups WHERE tenant_id = ${tenantId} AND grain = 'minute' AND start >= ${new Date(fromMs)}
-    GROUP BY start ORDER BY start`;
+      sum(${INPUT_TOKENS})::float8 AS input, sum(${OUTPUT_TOKENS})::float8 AS output
+    FROM ${booked("total", "minute")} WHERE tenant_id = ${tenantId} AND value = '' AND start >= ${new Date(fromMs)}
+    GROUP BY start HAVING sum(calls) > 0 ORDER BY start`;
 }
 
 /** By tenant. One without calls is left out. */
@@ -36,9 +38,9 @@ export async function readPeaks(
   const rows = await tx.$queryRaw<({ id: string } & TrafficPeaks)[]>`
     WITH minutes AS (
       SELECT tenant_id, start, sum(calls) AS requests,
-        sum(input + cache_read + cache_write + cache_write_long) AS input, sum(output + reasoning) AS output
-      FROM rollups WHERE tenant_id = ANY (${tenantIds}::text[]) AND grain = 'minute' AND start >= ${new Date(fromMs)}
-      GROUP BY 1, 2),
+        sum(${INPUT_TOKENS}) AS input, sum(${OUTPUT_TOKENS}) AS output
+      FROM ${booked("total", "minute")} WHERE tenant_id = ANY (${tenantIds}::text[]) AND value = '' AND start >= ${new Date(fromMs)}
+      GROUP BY 1, 2 HAVING sum(calls) > 0),
     days AS (
       SELECT tenant_id, sum(requests) AS requests, sum(input) AS input, sum(output) AS output,
         max(requests) AS most_requests, max(input) AS most_input, max(output) AS most_output
@@ -52,8 +54,12 @@ export async function readPeaks(
 
 /** By tenant, from the start of the UTC day of `fromMs`. One without calls is left out. */
 export async function readRecentCharges(tx: Transaction, fromMs: number): Promise<Map<string, Nanos>> {
-  const rows = await tx.$queryRaw<{ id: string; charge: bigint }[]>`
-    SELECT tenant_id AS id, sum(charge)::bigint AS charge FROM rollups
-    WHERE grain = 'hour' AND start >= date_trunc('day', ${new Date(fromMs)}::timestamptz) GROUP BY 1`;
-  return new Map(rows.map(({ id, charge }) => [id, charge]));
+  const [day, week] = [roundDown(fromMs, "day"), roundUp(roundDown(fromMs, "day"), "week")].map((timeMs) => new Date(timeMs));
+  const rows = await tx.$queryRaw<{ id: string; charge: string }[]>`
+    SELECT tenant_id AS id, sum(charge)::text AS charge FROM (
+      SELECT tenant_id, charge FROM ${booked("total", "day")} WHERE start >= ${day} AND start < ${week}
+      UNION ALL
+      SELECT tenant_id, charge FROM ${booked("total", "week")} WHERE start >= ${week}) AS recent
+    GROUP BY 1`;
+  return new Map(rows.map(({ id, charge }) => [id, BigInt(charge)]));
 }

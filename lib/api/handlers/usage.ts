@@ -1,12 +1,23 @@
+import { SluiceError } from "@/lib/core/errors";
 import { reportsDb } from "@/lib/stores/postgres";
+import { readOverview } from "@/lib/usage/overview";
 import { readUsage } from "@/lib/usage/report";
+import { EVERYONE } from "@/lib/usage/rollup-sql";
 import { forTenant, type Handlers } from "./handler";
 
+const readTenantUsage = forTenant(readUsage);
+
 export const usageHandlers = {
-  getUsage: forTenant((tx, tenantId, query) => readUsage(tx, tenantId, query.range)),
-  getOverallUsage: () => reportsDb().$transaction((tx) => readUsage(tx, "", "24h")),
-  getOverview: async () => {
-    const report = await reportsDb().$transaction((tx) => readUsage(tx, "", "24h"));
-    return { ...report, previous: report.totals, topTenants: [], movers: [] };
+  getUsage: async ({ params, query, principal }) => {
+    if (!principal.role && (query.split === "provider" || query.provider !== undefined)) {
+      const field = query.provider === undefined ? "split" : "provider";
+      throw new SluiceError("forbidden", "Only the operator can see usage by provider.", field);
+    }
+    return readTenantUsage({ params, query });
   },
+  getOverallUsage: ({ query }) =>
+    query.tenant
+      ? readTenantUsage({ params: { tenant: query.tenant }, query })
+      : reportsDb().$transaction((tx) => readUsage(tx, EVERYONE, query)),
+  getOverview: ({ query }) => reportsDb().$transaction((tx) => readOverview(tx, query)),
 } satisfies Partial<Handlers>;

@@ -8,7 +8,7 @@ import { log } from "@/lib/core/log";
 import type { Transaction } from "@/lib/stores/postgres";
 import { redis } from "@/lib/stores/redis";
 import { readMinutes, readPeaks, readUsers, type Peaks } from "@/lib/usage/provider-rollups";
-import { windowOf } from "@/lib/usage/report";
+import { windowOf } from "@/lib/usage/window";
 import { groupBy } from "../model-rows";
 import { publishedProvider } from "../providers";
 import { liveViewOf, ownedOf, sumOf, type LiveView } from "./live";

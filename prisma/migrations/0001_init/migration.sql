@@ -238,6 +238,7 @@ CREATE TABLE "calls" (
     "cost" BIGINT NOT NULL,
     "charge" BIGINT NOT NULL,
     "observed_charge" BIGINT,
+    "cache_savings" BIGINT,
     "entry_seq" BIGINT,
     "wait_ms" INTEGER NOT NULL,
     "first_byte_ms" INTEGER,
@@ -251,26 +252,66 @@ CREATE TABLE "calls" (
 ) PARTITION BY RANGE ("id");
 
 CREATE TABLE "rollups" (
-    "tenant_id" TEXT NOT NULL,
-    "grain" TEXT NOT NULL,
+    "tenant_id" TEXT COLLATE "C" NOT NULL,
+    "dimension" TEXT COLLATE "C" NOT NULL,
+    "value" TEXT COLLATE "C" NOT NULL,
+    "grain" TEXT COLLATE "C" NOT NULL,
     "start" TIMESTAMPTZ(3) NOT NULL,
-    "model" TEXT NOT NULL,
-    "key_id" TEXT NOT NULL,
-    "calls" BIGINT NOT NULL,
-    "errors" BIGINT NOT NULL,
-    "provider_429s" BIGINT NOT NULL,
-    "input" BIGINT NOT NULL,
-    "cache_read" BIGINT NOT NULL,
-    "cache_write" BIGINT NOT NULL,
-    "cache_write_long" BIGINT NOT NULL,
-    "output" BIGINT NOT NULL,
-    "reasoning" BIGINT NOT NULL,
-    "cost" BIGINT NOT NULL,
-    "charge" BIGINT NOT NULL,
-    "observed_charge" BIGINT NOT NULL,
-    "latency" JSONB NOT NULL,
+    "calls" BIGINT NOT NULL DEFAULT 0,
+    "errors" BIGINT NOT NULL DEFAULT 0,
+    "provider_429s" BIGINT NOT NULL DEFAULT 0,
+    "tenant_429s" BIGINT NOT NULL DEFAULT 0,
+    "capacity_429s" BIGINT NOT NULL DEFAULT 0,
+    "would_be_refusals" BIGINT NOT NULL DEFAULT 0,
+    "input" BIGINT NOT NULL DEFAULT 0,
+    "cache_read" BIGINT NOT NULL DEFAULT 0,
+    "cache_write" BIGINT NOT NULL DEFAULT 0,
+    "cache_write_long" BIGINT NOT NULL DEFAULT 0,
+    "output" BIGINT NOT NULL DEFAULT 0,
+    "reasoning" BIGINT NOT NULL DEFAULT 0,
+    "cost" DECIMAL NOT NULL DEFAULT 0,
+    "charge" DECIMAL NOT NULL DEFAULT 0,
+    "observed_charge" DECIMAL NOT NULL DEFAULT 0,
+    "cache_savings" DECIMAL NOT NULL DEFAULT 0,
+    "latency" DECIMAL NOT NULL DEFAULT 0,
+    "first_token" DECIMAL NOT NULL DEFAULT 0,
+    "wait" DECIMAL NOT NULL DEFAULT 0,
 
-    CONSTRAINT "rollups_pkey" PRIMARY KEY ("tenant_id","grain","start","model","key_id")
+    CONSTRAINT "rollups_pkey" PRIMARY KEY ("tenant_id","dimension","value","grain","start")
+) PARTITION BY LIST ("grain");
+
+CREATE INDEX "rollups_dimension_start_tenant_id_idx" ON "rollups"("dimension", "start", "tenant_id");
+
+CREATE TABLE "rollup_changes" (
+    "tenant_id" TEXT COLLATE "C" NOT NULL,
+    "id" BIGSERIAL NOT NULL,
+    "minute" TIMESTAMPTZ(3) NOT NULL,
+    "model" TEXT,
+    "key_id" TEXT,
+    "provider" TEXT,
+    "end_user" TEXT,
+    "tags" TEXT,
+    "calls" BIGINT NOT NULL DEFAULT 0,
+    "errors" BIGINT NOT NULL DEFAULT 0,
+    "provider_429s" BIGINT NOT NULL DEFAULT 0,
+    "tenant_429s" BIGINT NOT NULL DEFAULT 0,
+    "capacity_429s" BIGINT NOT NULL DEFAULT 0,
+    "would_be_refusals" BIGINT NOT NULL DEFAULT 0,
+    "input" BIGINT NOT NULL DEFAULT 0,
+    "cache_read" BIGINT NOT NULL DEFAULT 0,
+    "cache_write" BIGINT NOT NULL DEFAULT 0,
+    "cache_write_long" BIGINT NOT NULL DEFAULT 0,
+    "output" BIGINT NOT NULL DEFAULT 0,
+    "reasoning" BIGINT NOT NULL DEFAULT 0,
+    "cost" DECIMAL NOT NULL DEFAULT 0,
+    "charge" DECIMAL NOT NULL DEFAULT 0,
+    "observed_charge" DECIMAL NOT NULL DEFAULT 0,
+    "cache_savings" DECIMAL NOT NULL DEFAULT 0,
+    "latency" DECIMAL NOT NULL DEFAULT 0,
+    "first_token" DECIMAL NOT NULL DEFAULT 0,
+    "wait" DECIMAL NOT NULL DEFAULT 0,
+
+    CONSTRAINT "rollup_changes_pkey" PRIMARY KEY ("tenant_id","id")
 );
 
 CREATE TABLE "provider_minutes" (
@@ -316,6 +357,7 @@ CREATE TABLE "refusal_counts" (
     "observed" BOOLEAN NOT NULL,
     "gateway_id" TEXT NOT NULL,
     "count" INTEGER NOT NULL,
+    "count_before" INTEGER NOT NULL DEFAULT 0,
 
     CONSTRAINT "refusal_counts_pkey" PRIMARY KEY ("tenant_id","minute","code","observed","gateway_id")
 );
@@ -469,16 +511,24 @@ CREATE SCHEMA partitions;
 
 -- These rows are rewritten all the time; spare room on the page keeps their indexes still.
 ALTER TABLE accounts SET (fillfactor = 50);
-ALTER TABLE rollups SET (fillfactor = 80);
 ALTER TABLE provider_minutes SET (fillfactor = 80);
 ALTER TABLE provider_peaks SET (fillfactor = 80);
 ALTER TABLE provider_uses SET (fillfactor = 80);
 
-CREATE FUNCTION add_histograms(a jsonb, b jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN a || coalesce(
-  (SELECT jsonb_object_agg(key, value::bigint + coalesce((a -> key)::bigint, 0)) FROM jsonb_each(b)), '{}');
+-- Tenants and keys are ranked by reading all their days or weeks, so those rows are kept together.
+CREATE TABLE partitions.rollups_minute PARTITION OF rollups FOR VALUES IN ('minute') WITH (fillfactor = 90);
+CREATE TABLE partitions.rollups_quarter PARTITION OF rollups FOR VALUES IN ('quarter') WITH (fillfactor = 90);
+CREATE TABLE partitions.rollups_day PARTITION OF rollups FOR VALUES IN ('day') PARTITION BY LIST (dimension);
+CREATE TABLE partitions.rollups_day_total PARTITION OF partitions.rollups_day FOR VALUES IN ('total') WITH (fillfactor = 80);
+CREATE TABLE partitions.rollups_day_key PARTITION OF partitions.rollups_day FOR VALUES IN ('key') WITH (fillfactor = 80);
+CREATE TABLE partitions.rollups_day_other PARTITION OF partitions.rollups_day DEFAULT WITH (fillfactor = 80);
+CREATE TABLE partitions.rollups_week PARTITION OF rollups FOR VALUES IN ('week') PARTITION BY LIST (dimension);
+CREATE TABLE partitions.rollups_week_total PARTITION OF partitions.rollups_week FOR VALUES IN ('total') WITH (fillfactor = 80);
+CREATE TABLE partitions.rollups_week_key PARTITION OF partitions.rollups_week FOR VALUES IN ('key') WITH (fillfactor = 80);
+CREATE TABLE partitions.rollups_week_other PARTITION OF partitions.rollups_week DEFAULT WITH (fillfactor = 80);
 
-CREATE AGGREGATE sum_histograms(jsonb) (SFUNC = add_histograms, STYPE = jsonb, INITCOND = '{}');
+-- The same as sum(), whose state would hold every trailing zero of a histogram.
+CREATE AGGREGATE sum_histograms(numeric) (SFUNC = numeric_add, STYPE = numeric, COMBINEFUNC = numeric_add, PARALLEL = SAFE);
 
 -- The ledger
 
@@ -563,4 +613,4 @@ CALL keep_tenants_apart('tenants', 'keys', 'objects', 'own_providers', 'rates', 
 
 CALL keep_tenants_apart('accounts', 'entries', 'grants', 'calls', 'background_calls');
 
-CALL keep_tenants_apart('rollups', 'refusal_counts', 'provider_uses');
+CALL keep_tenants_apart('rollups', 'rollup_changes', 'refusal_counts', 'provider_uses');

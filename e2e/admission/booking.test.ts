@@ -8,6 +8,7 @@ import { restoreRedis } from "@/lib/booking/worker";
 import { newCallId } from "@/lib/core/ids";
 import { closePostgres } from "@/lib/stores/postgres";
 import { closeRedis, redis } from "@/lib/stores/redis";
+import { foldRollups } from "@/lib/usage/fold";
 import { grant, newTenant } from "./in-process";
 
 let stores;
@@ -122,6 +123,7 @@ describe("the books find", () => {
     const tenant = await newTenant();
     await grant(tenant.id, "1");
     await book([tenant.call(600)]);
+    await foldRollups();
     const problems = async () => (await checkBooks()).problems.filter((each) => each.includes(tenant.id));
     expect(await problems()).toEqual([]);
     await tamper(tenant.id);

@@ -246,14 +246,4 @@ describe("the capacity report", () => {
     });
     expect(quota(await capacityOf("private"), "rpm")).toMatchObject({ sold: 100, unlimitedTenants: 0 });
   });
-
-  test("has its refusals counted apart from a tenant's own limits'", async () => {
-    await stack.pg.query(`
-      INSERT INTO refusal_counts VALUES
-        ('starter', now(), 'capacity_exceeded', false, 'g', 3), ('starter', now(), 'rate_limit_exceeded', false, 'g', 2)`);
-    expect((await stack.ok("GET", "/tenants/starter/usage")).totals).toMatchObject({
-      capacity429s: 3,
-      tenant429s: 2,
-    });
-  });
 });

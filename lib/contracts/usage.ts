@@ -26,7 +26,10 @@ const periodQuery = z.strictObject({
   to: moment.optional().describe("Not included. Now, unless given"),
   timeZone: z
     .string()
-    .refine((name) => /^[a-z]/i.test(name) && IANAZone.isValidZone(name), "must be a time zone such as Europe/Paris")
+    .refine(
+      (name) => /^[a-z]/i.test(name) && IANAZone.isValidZone(name),
+      "must be a time zone such as Europe/Paris",
+    )
     .default("UTC")
     .describe("Whose hours, days, weeks and months the points follow"),
 });

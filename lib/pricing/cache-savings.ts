@@ -21,6 +21,9 @@ function uncached(counts: Counts): Counts {
 
 /** How much more than `amount` the call would have come to as plain input. Writing to a cache can make it negative. */
 export function cacheSavingsOf(rates: Tariff, usage: Usage, startMs: number, amount: Nanos): Nanos {
-  const iterations = usage.iterations.map((iteration) => ({ ...iteration, counts: uncached(iteration.counts) }));
+  const iterations = usage.iterations.map((iteration) => ({
+    ...iteration,
+    counts: uncached(iteration.counts),
+  }));
   return rates.price({ ...usage, iterations }, startMs).amount - amount;
 }

@@ -24,7 +24,8 @@ function poolOptions(maxConnections: number, timeoutMs: number): PoolConfig {
   return {
     connectionString: requiredSetting("DATABASE_URL"),
     // Prisma's adapter takes every timestamp for UTC, whatever offset Postgres sends.
-    options: "-c TimeZone=UTC",
+    // Compiling a report's statement takes longer than running it.
+    options: "-c TimeZone=UTC -c jit=off",
     max: maxConnections,
     connectionTimeoutMillis: 5000,
     statement_timeout: timeoutMs,

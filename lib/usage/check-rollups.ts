@@ -30,7 +30,9 @@ function differences(dimension: Dimension, grain: Grain, overall: boolean): Pris
  * calls, cost, charge, input and output by `tenant_id` and `quarter`.
  */
 export function rollupProblems(): Prisma.Sql {
-  const totals = GRAINS.flatMap((grain) => [false, true].map((overall) => differences("total", grain, overall)));
+  const totals = GRAINS.flatMap((grain) =>
+    [false, true].map((overall) => differences("total", grain, overall)),
+  );
   const splits = (["model", "key", "provider"] as const).map((name) => differences(name, "week", false));
   return Prisma.join([...totals, ...splits], " UNION ALL ");
 }

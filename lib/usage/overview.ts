@@ -36,7 +36,11 @@ export async function readOverview(tx: Transaction, query: PeriodQuery): Promise
     TENANTS_NAMED,
     [([, now]) => sizeOf(now!), movementOf],
   );
-  const names = await readNames(tx, "tenant", [...largest, ...movers].map(({ tenantId }) => tenantId));
+  const names = await readNames(
+    tx,
+    "tenant",
+    [...largest, ...movers].map(({ tenantId }) => tenantId),
+  );
   const standingOf = ({ tenantId, sums }: Ranked): TenantStanding => ({
     tenant: tenantId,
     name: names.get(tenantId) ?? tenantId,

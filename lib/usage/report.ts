@@ -22,7 +22,8 @@ async function sliceOf(tx: Transaction, tenantId: string, query: UsageQuery): Pr
   const [dimension, second] = TENANT_SPLITS.filter((name) => query[name] !== undefined);
   if (!dimension) return allOf(tenantId);
   const clash = second ?? (query.split && "split");
-  if (clash) throw new SluiceError("invalid_request", `${clash} cannot go with a filter by ${dimension}.`, clash);
+  if (clash)
+    throw new SluiceError("invalid_request", `${clash} cannot go with a filter by ${dimension}.`, clash);
   const value = query[dimension]!;
   if (dimension === "tag" && value.includes(","))
     return { tenantId, dimension: "tags", value: joinTags(value.split(",").map((tag) => tag.trim())) };
@@ -70,7 +71,9 @@ async function groupsOf(
     ...figures(parts[index]!),
   }));
   const rest = whole!.map((sums, point) =>
-    sumsOf((name) => (name in SUM_COLUMNS ? parts.reduce((left, part) => left - part[point]![name], sums[name]) : 0n)),
+    sumsOf((name) =>
+      name in SUM_COLUMNS ? parts.reduce((left, part) => left - part[point]![name], sums[name]) : 0n,
+    ),
   );
   return Object.values(addUp(rest)).some(Boolean) ? [...named, { ...REST, ...figures(rest) }] : named;
 }
@@ -83,7 +86,11 @@ export function timelineView(
   const times = edges.map((timeMs) => new Date(timeMs).toISOString());
   return {
     ...{ from: times[0]!, to: times.at(-1)!, timeZone, step, stepMs },
-    points: points.map((sums, point) => ({ start: times[point]!, end: times[point + 1]!, ...totalsView(sums) })),
+    points: points.map((sums, point) => ({
+      start: times[point]!,
+      end: times[point + 1]!,
+      ...totalsView(sums),
+    })),
     totals: totalsView(addUp(points)),
   };
 }
@@ -94,7 +101,9 @@ export async function readUsage(tx: Transaction, tenantId: string, query: UsageQ
   const timeline = timelineOf(query);
   const whole = await sliceOf(tx, tenantId, query);
   const period = [timeline.fromMs, timeline.toMs];
-  const [leaders = []] = split ? await rank(tx, fieldOf(tenantId, split), period, top, [([sums]) => sizeOf(sums!)]) : [];
+  const [leaders = []] = split
+    ? await rank(tx, fieldOf(tenantId, split), period, top, [([sums]) => sizeOf(sums!)])
+    : [];
   const series = await readSeries(tx, [whole, ...leaders], timeline.edges);
   const groups = split ? await groupsOf(tx, split, leaders, series) : [];
   return { ...timelineView(query, timeline, series[0]!), groups };

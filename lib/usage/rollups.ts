@@ -5,7 +5,10 @@ import type { Statements } from "@/lib/stores/postgres";
 import { binOf, histogramLiteral } from "./histogram";
 import type { SettledCall } from "./settled-call";
 
-export type CallPlace = Pick<SettledCall, "id" | "tenantId" | "keyId" | "model" | "provider" | "endUser" | "tags">;
+export type CallPlace = Pick<
+  SettledCall,
+  "id" | "tenantId" | "keyId" | "model" | "provider" | "endUser" | "tags"
+>;
 
 interface Change extends Tokens, Omit<CallPlace, "id" | "tags"> {
   minuteMs: number;

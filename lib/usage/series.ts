@@ -1,7 +1,15 @@
 import { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { spansOf } from "./grains";
-import { ALL_COLUMNS, changesBy, eachColumn, EVERYONE, HISTOGRAM_COLUMNS, sumOf, type Dimension } from "./rollup-sql";
+import {
+  ALL_COLUMNS,
+  changesBy,
+  eachColumn,
+  EVERYONE,
+  HISTOGRAM_COLUMNS,
+  sumOf,
+  type Dimension,
+} from "./rollup-sql";
 import { NOTHING, sumsOf, type Sums } from "./sums";
 
 /** The calls of one tenant, or of EVERYONE, that have one value for a dimension. */

@@ -48,7 +48,8 @@ function* startsOfSteps(from: DateTime, { unit, count }: Step): Generator<number
     const whole = unit === "hour" ? "day" : unit;
     const start = from.plus({ [whole]: ahead }).startOf(whole);
     yield start.toMillis();
-    if (unit === "hour") for (let hour = count; hour < 24; hour += count) yield start.set({ hour }).toMillis();
+    if (unit === "hour")
+      for (let hour = count; hour < 24; hour += count) yield start.set({ hour }).toMillis();
   }
 }
 
@@ -60,7 +61,8 @@ function periodOf({ range, from, to }: PeriodQuery, now: DateTime): Period {
   }
   const toMs = to ? Date.parse(to) : now.toMillis() + 1;
   const fromMs = from ? Date.parse(from) : toMs - lengthOf({ unit, count });
-  if (fromMs >= toMs) throw new SluiceError("invalid_request", `from must be before ${to ? "to" : "now"}.`, "from");
+  if (fromMs >= toMs)
+    throw new SluiceError("invalid_request", `from must be before ${to ? "to" : "now"}.`, "from");
   return { fromMs: roundDown(fromMs), toMs: roundUp(toMs) };
 }
 

@@ -54,7 +54,9 @@ export async function readPeaks(
 
 /** By tenant, from the start of the UTC day of `fromMs`. One without calls is left out. */
 export async function readRecentCharges(tx: Transaction, fromMs: number): Promise<Map<string, Nanos>> {
-  const [day, week] = [roundDown(fromMs, "day"), roundUp(roundDown(fromMs, "day"), "week")].map((timeMs) => new Date(timeMs));
+  const [day, week] = [roundDown(fromMs, "day"), roundUp(roundDown(fromMs, "day"), "week")].map(
+    (timeMs) => new Date(timeMs),
+  );
   const rows = await tx.$queryRaw<{ id: string; charge: string }[]>`
     SELECT tenant_id AS id, sum(charge)::text AS charge FROM (
       SELECT tenant_id, charge FROM ${booked("total", "day")} WHERE start >= ${day} AND start < ${week}

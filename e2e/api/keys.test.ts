@@ -312,6 +312,16 @@ describe("sign-up", () => {
     expect((await stack.ok("GET", "/tenants/acme")).name).toBe("Acme");
   });
 
+  test("each part needs its own permission", async () => {
+    const admin = await addPerson(stack, { role: "admin" });
+    const token = (await admin.api("POST", "/api-tokens", { name: "app", scopes: ["tenants:write"] })).body;
+    const attempt = (more) =>
+      stack.api("POST", "/tenants", body("scoped", more), { authorization: `Bearer ${token.secret}` });
+    expect((await attempt({ key: null })).body.error).toMatchObject({ code: "forbidden", field: "grant" });
+    expect((await attempt({ grant: null })).body.error).toMatchObject({ code: "forbidden", field: "key" });
+    expect((await attempt({ grant: null, key: null })).status).toBe(200);
+  });
+
   test("a fault in the last part leaves nothing behind", async () => {
     const refused = await post(body("half", { key: { name: "app", models: ["none"] } }), "once");
     expect(refused.body.error).toMatchObject({ code: "invalid_request", field: "key.models" });

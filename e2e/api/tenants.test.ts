@@ -107,7 +107,9 @@ describe("keys", () => {
     const revoked = await stack.ok("DELETE", `/tenants/revoker/keys/${key.id}`);
     expect((await chat(stack, key.secret)).status).toBe(401);
     expect(revoked.revokedAt).not.toBeNull();
-    expect(await stack.ok("DELETE", `/tenants/revoker/keys/${key.id}`)).toEqual(revoked);
+    // Its last call may have been booked in between.
+    const again = await stack.ok("DELETE", `/tenants/revoker/keys/${key.id}`);
+    expect({ ...again, lastUsedAt: revoked.lastUsedAt }).toEqual(revoked);
   });
 });
 

@@ -118,12 +118,18 @@ function readLines<Column extends string>(text: string, shape: TableShape<Column
     return split(text.slice(start), separator, index + 1, shape.maxRows + 1);
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    const read = split(text.slice(start), separator, index + 1, Number(error.records) - 1).at(-1);
-    throw refusal(`A quote (") in the row after line ${read?.line ?? index} is never closed.`);
+    const whole = Number(error.records);
+    const last = whole > 0 ? split(text.slice(start), separator, index + 1, whole - 1).at(-1) : undefined;
+    throw refusal(
+      `A quote (") in ${last ? `the row after line ${last.line}` : "the header"} is never closed.`,
+    );
   }
 }
 
 function faultOf(cells: string[], headers: string[]): string | undefined {
+  // The parser has then run on to the quote that opens a cell of a later row.
+  if (cells.some((cell) => cell.startsWith('"') && cell.includes("\n")))
+    return 'has a quote (") that is never closed';
   // Even an empty cell too many may have been pushed out by a separator inside a number.
   if (cells.length > headers.length) {
     return `has ${cells.length} cells, but the header has ${headers.length}. Put quotes around a value that holds the separator`;

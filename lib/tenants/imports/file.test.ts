@@ -80,6 +80,11 @@ describe("a cell", () => {
     ]);
   });
 
+  test("whose quote is left open does not swallow the next row unseen", () => {
+    const [row] = read('id,name,plan\na,"Acme,pro\nb,"Beta",pro').rows;
+    expect(row.errors).toEqual([{ column: null, message: expect.stringMatching(/never closed/) }]);
+  });
+
   test("that a separator has split spoils its row", () => {
     expect(read("id,rpm,rpd\nacme,1,500,").rows[0].errors).toEqual([
       { column: null, message: expect.stringMatching(/has 4 cells/) },

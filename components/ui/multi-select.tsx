@@ -32,9 +32,7 @@ export function MultiSelect(props: MultiSelectProps): ReactNode {
   return (
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger {...button} title={text} className={cn(CONTROL, "flex items-center gap-1 pr-2")}>
-        <span className={cn("flex-1 truncate text-left", !text && "text-faint/75")}>
-          {text || placeholder}
-        </span>
+        <span className={cn("flex-1 truncate text-left", !text && "text-faint")}>{text || placeholder}</span>
         <ChevronsUpDown className="size-3.5 shrink-0 text-faint" />
       </DropdownMenu.Trigger>
       <DropdownMenu.Portal>

@@ -31,7 +31,7 @@ export function AlignedMoney({ amount }: { amount: string }): ReactNode {
   return (
     <>
       {text}
-      <span aria-hidden className="opacity-30 max-sm:hidden">
+      <span aria-hidden className="text-faint max-sm:hidden">
         {formatMoneyAligned(amount).slice(text.length)}
       </span>
     </>

@@ -1,5 +1,6 @@
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import OpenAI from "openai";
+import { addPerson } from "@/e2e/support/people";
 import { startStack, type Stack } from "@/e2e/support/stack";
 import { type Simulator, startSimulator } from "@/lib/simulator/server";
 
@@ -53,6 +54,14 @@ export async function createAdmin(page: Page, stack: Stack) {
 export async function signIn(page: Page, Password = ADMIN.Password) {
   await fill(page, { Email: ADMIN.Email, Password });
   await press(page, "Sign in");
+}
+
+/** Swaps the admin's session for that of a new person with these roles. */
+export async function signInAs(page: Page, ...args: Parameters<typeof addPerson>) {
+  const person = await addPerson(...args);
+  await page.context().clearCookies();
+  await page.context().addCookies(person.cookies);
+  return person;
 }
 
 /** The starter's rates are $2 and $8 a million, so this is charged 5 × 2 + 4 × 8 = 42 millionths of a dollar. */

@@ -42,6 +42,7 @@ export async function newTenant(limits = {}) {
         attempt: 0,
         scopes: [`tenant:${id}`],
         amount,
+        budgets: [],
         inputTokens,
         outputTokens,
       },

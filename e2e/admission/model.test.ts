@@ -187,11 +187,7 @@ test("buckets, holds and the ledger follow a simple model, even when replies are
         const [{ hold, admission }] = model.open.splice(which % model.open.length, 1);
         const corrections = [0, input - hold.inputTokens, output - hold.outputTokens];
         loseNextReply = loseReply;
-        await admission.settle(
-          hold,
-          [hold.callId, ...corrections],
-          tenant.call(charge, { id: hold.callId, input, output }),
-        );
+        await admission.settle(hold, corrections, tenant.call(charge, { id: hold.callId, input, output }));
         model.take(corrections);
         model.unbooked += charge;
       },
@@ -260,7 +256,7 @@ test("flooders split a provider by weight whatever their sizes, use its refill, 
         const hold = { ...tenant.hold(0n), claim };
         if ((await admission.admit((caller ??= await tenant.caller(redis)), hold, 0n)).outcome !== "admitted")
           return 0;
-        void admission.settle(hold, [hold.callId, 0, 0, 0]);
+        void admission.settle(hold, [0, 0, 0]);
         expect((level -= size)).toBeGreaterThanOrEqual(0);
         return size;
       };

@@ -7,7 +7,7 @@ import { Roster } from "@/lib/core/roster";
 import { waitFor } from "@/lib/core/waiting";
 import type { RefusalTally, SettledCall } from "@/lib/usage/settled-call";
 import { exchange, type Ask, type Verdict } from "./exchange";
-import { encodeHold, idOf, type Hold, type Release } from "./holds";
+import { encodeHold, idOf, type Corrections, type Hold } from "./holds";
 import { join, pulse, pulseIntervalMs, reap } from "./leases";
 import { Settlements } from "./settlements";
 import type { Amounts, Lesson } from "./shares";
@@ -85,13 +85,13 @@ export class Admission {
    * Frees the hold, corrects its claim to `used`, and journals the call, if there is one. Does not wait
    * for a Redis that is away.
    */
-  settle(hold: Hold, [, ...corrections]: Release, call?: SettledCall, used?: Amounts): Promise<void> {
+  settle(hold: Hold, corrections: Corrections, call?: SettledCall, used?: Amounts): Promise<void> {
     if (hold.seat !== undefined) {
       this.holds.remove(hold.seat);
       if (hold.claim && used) this.settlements.notes.correct(hold.claim, used);
     }
     hold.seat = undefined;
-    const journaled = this.settlements.add([idOf(hold), ...corrections], call);
+    const journaled = this.settlements.add([idOf(hold), ...corrections], call, hold.budgets);
     if (this.epoch === null) return Promise.resolve();
     this.talkSoon();
     return journaled;
@@ -181,7 +181,7 @@ export class Admission {
     if (!batch && asks.length === 0) return;
     const { gatewayId, options } = this;
     const turn = ++this.turn;
-    const verdicts = await exchange(this.redis, {
+    const reply = await exchange(this.redis, {
       gatewayId,
       turn,
       journalCap: options.journalCap,
@@ -189,14 +189,15 @@ export class Admission {
       asks,
     });
     // If the connection closed meanwhile, these asks have had their answer, and joining frees their holds.
-    if (!verdicts || this.epoch === null) return this.rejoin();
+    if (!reply || this.epoch === null) return this.rejoin();
 
     if (batch) this.settlements.journaledUpTo(batch.number);
     this.asks = this.asks.slice(asks.length);
     asks.forEach((ask, index) => {
-      const verdict = verdicts[index]!;
+      const verdict = reply.verdicts[index]!;
       if (verdict.outcome === "admitted" || (ask.observe && "levels" in verdict)) {
         ask.source.seat = this.holds.add(ask.hold);
+        ask.source.admittedMs = reply.nowMs;
         if (verdict.lowered) ask.claim!.amounts = verdict.lowered;
       }
       ask.resolve(verdict);

@@ -8,7 +8,7 @@ import {
   type CatalogDocument,
   type TenantDocument,
 } from "@/lib/contracts/documents";
-import type { Balance } from "@/lib/ledger/entries";
+import type { Balance } from "@/lib/ledger/account";
 import { encodeBalances, KEY_PREFIX, runScript, tenantScope } from "./scripts";
 
 /** Only a newer version, or a later ledger sequence number, replaces what Redis has. */
@@ -55,7 +55,7 @@ export async function lookUpCalibrations(redis: Redis): Promise<Map<string, Cali
   return text ? new Map(Object.entries((JSON.parse(text) as CalibrationDocument).models)) : null;
 }
 
-/** Drops every document and booked balance, and closes admission until a worker has published them anew. */
+/** Drops every document, booked balance and spend, and closes admission until a worker has published them anew. */
 export async function unpublish(redis: Redis): Promise<void> {
   const meta = `${KEY_PREFIX}meta`;
   await redis
@@ -68,6 +68,9 @@ export async function unpublish(redis: Redis): Promise<void> {
     count: 1000,
   })) {
     await Promise.all((keys as string[]).map((key) => redis.hdel(key, "seq", "booked")));
+  }
+  for await (const keys of redis.scanStream({ match: `${KEY_PREFIX}spends:*`, count: 1000 })) {
+    if (keys.length > 0) await redis.unlink(keys as string[]);
   }
   // Again, in case a worker began to publish before the balances were gone.
   await redis.hdel(meta, "server", "published");

@@ -1,4 +1,5 @@
 import type { Redis } from "ioredis";
+import { MOST_SPENDERS } from "@/lib/core/budgets";
 import { LIMIT_NAMES, type LimitName, type Limits } from "@/lib/core/limits";
 import type { Nanos } from "@/lib/core/money";
 import type { BucketLevel, Levels } from "@/lib/protocols/types";
@@ -14,10 +15,11 @@ export interface Rules {
   scopes: { name: string; limits: Limits }[];
   observe: boolean;
   maxWaitMs: number;
+  creditLimit: Nanos;
 }
 
 /** Done once per caller, not once per call. */
-export function encodeRules({ versions, scopes, observe, maxWaitMs }: Rules): string {
+export function encodeRules({ versions, scopes, observe, maxWaitMs, creditLimit }: Rules): string {
   return JSON.stringify({
     documents: Object.keys(versions),
     versions: Object.values(versions),
@@ -25,6 +27,8 @@ export function encodeRules({ versions, scopes, observe, maxWaitMs }: Rules): st
     limits: scopes.map((scope) => LIMIT_NAMES.map((name) => scope.limits[name] ?? 0)),
     observe,
     maxWaitMs,
+    creditLimit: Number(creditLimit),
+    mostSpenders: MOST_SPENDERS,
   });
 }
 
@@ -63,6 +67,21 @@ interface Judged {
   lowered: Amounts | undefined;
 }
 
+/** The balance or a budget leaves less than the call needs. */
+export interface Short {
+  outcome: "short";
+  hit: LimitHit | null;
+  /** The least that any of them leaves. */
+  spendable: Nanos;
+  /** The same, were nothing held. */
+  credit: Nanos;
+  /** Which of the hold's budgets decides each of the two; -1 for the balance. */
+  holding: number;
+  lacking: number;
+  /** The lacking budget has all the end users that it can keep. */
+  full: boolean;
+}
+
 /** An observed caller's call goes ahead under any of the last three. */
 export type Verdict =
   | { outcome: "stale" | "closed" | "journal_full" | "away" }
@@ -70,7 +89,7 @@ export type Verdict =
   | Crowded
   | (Judged & { outcome: "admitted" })
   | (Judged & { outcome: "limited"; hit: LimitHit })
-  | (Judged & { outcome: "short"; hit: LimitHit | null; spendable: Nanos; credit: Nanos });
+  | (Judged & Short);
 
 const BARE_OUTCOMES = { 1: "stale", 2: "closed", 3: "journal_full", 6: "too_large" } as const;
 const ADMITTED = 0;
@@ -87,9 +106,10 @@ function readVerdict(raw: RawVerdict): Verdict {
   if (raw.length === 3) return { outcome: "crowded", waitMs: raw[1]!, certainMs: raw[2]! };
   const [delayMs, stamp] = [raw[10]!, raw[11]!];
   const levels = { requests: levelAt(raw, 0), inputTokens: levelAt(raw, 3), outputTokens: levelAt(raw, 6) };
-  const lowered = raw.length > 17 ? ([1, ...raw.slice(17)] as Amounts) : undefined;
+  const lowered = raw.length > 19 ? ([1, ...raw.slice(19)] as Amounts) : undefined;
   if (raw[9] === ADMITTED) return { outcome: "admitted", levels, delayMs, stamp, lowered };
-  const [waitMs = 0, scope = 0, limit = 0, spendable = 0, credit = 0] = raw.slice(12);
+  const [waitMs = 0, scope = 0, limit = 0, spendable = 0, credit = 0, holding = 0, lacking = 0] =
+    raw.slice(12);
   const name = LIMIT_NAMES[limit - 1];
   const hit = name ? { name, scope: scope - 1, waitMs } : null;
   if (hit && raw[9] === LIMITED) return { outcome: "limited", levels, delayMs, stamp, lowered, hit };
@@ -102,6 +122,9 @@ function readVerdict(raw: RawVerdict): Verdict {
     hit,
     spendable: BigInt(spendable),
     credit: BigInt(credit),
+    holding: Math.abs(holding) - 1,
+    lacking: Math.abs(lacking) - 1,
+    full: lacking < 0,
   };
 }
 
@@ -120,7 +143,10 @@ function indexIn(table: Map<string, number>, text: string): number {
 }
 
 /** One verdict per ask; null when Redis is out of step with this gateway and did nothing. */
-export async function exchange(redis: Redis, request: Exchange): Promise<Verdict[] | null> {
+export async function exchange(
+  redis: Redis,
+  request: Exchange,
+): Promise<{ verdicts: Verdict[]; nowMs: number } | null> {
   const { batch } = request;
   const [callers, shares] = [new Map<string, number>(), new Map<string, number>()];
   const asks = request.asks.map(({ rules, needed, claim }) => {
@@ -138,5 +164,5 @@ export async function exchange(redis: Redis, request: Exchange): Promise<Verdict
     `{"callers":[${[...callers.keys()]}],"shares":[${[...shares.keys()]}],"asks":[${asks.join()}]}`,
     ...request.asks.map((ask) => ask.hold),
   ]);
-  return verdicts && verdicts.map(readVerdict);
+  return verdicts && { nowMs: verdicts.pop() as number, verdicts: verdicts.map(readVerdict) };
 }

@@ -9,6 +9,9 @@ export type CallIdentity = Pick<
   "tenantId" | "keyId" | "model" | "provider" | "endpoint" | "priceId" | "rateId" | "markupPercent"
 >;
 
+/** A blocking budget, as admission sees it: the name of a spend, and the most that it may reach. */
+export type HeldBudget = [spend: string, most: number];
+
 export interface Hold {
   callId: string;
   /** How many attempts of the call came before. */
@@ -16,6 +19,8 @@ export interface Hold {
   /** The tenant's scope, then the key's if it has limits of its own. */
   scopes: string[];
   amount: Nanos;
+  /** No two name the same spend. */
+  budgets: HeldBudget[];
   /** What the buckets take until the call settles. */
   inputTokens: number;
   outputTokens: number;
@@ -23,19 +28,22 @@ export interface Hold {
   claim?: Claim;
   /** Admission's own mark, while the hold is placed. */
   seat?: number;
+  /** When it was placed, on Redis's clock. */
+  admittedMs?: number;
   // The rest is for booking the call as lost, should its gateway die.
   identity: CallIdentity;
   stream: boolean;
   estimatedCost: Nanos;
 }
 
-/** A hold as Redis keeps it. The scripts read the first five places. */
+/** A hold as Redis keeps it. The scripts read the first six places. */
 export type StoredHold = [
   id: string,
   scopes: string[],
   amount: number,
   inputTokens: number,
   outputTokens: number,
+  budgets: HeldBudget[],
   stream: boolean,
   estimatedCost: string,
   tenantId: string,
@@ -61,6 +69,7 @@ export function encodeHold(hold: Hold): string {
     Number(hold.amount),
     hold.inputTokens,
     hold.outputTokens,
+    hold.budgets,
     hold.stream,
     String(hold.estimatedCost),
     identity.tenantId,
@@ -78,7 +87,7 @@ export function encodeHold(hold: Hold): string {
 /** Nobody knows how much of a lost call's answer was delivered, so it is charged nothing. */
 export function lostCall(stored: StoredHold): SettledCall {
   const id = stored[0].split(".")[0]!;
-  const [, , amount, estimatedInputTokens, estimatedOutputTokens, stream, cost, ...identity] = stored;
+  const [, , amount, estimatedInputTokens, estimatedOutputTokens, , stream, cost, ...identity] = stored;
   const [tenantId, keyId, model, provider, endpoint, priceId, rateId, markupPercent] = identity;
   return {
     ...{ id, tenantId, keyId, model, provider, endpoint, priceId, rateId, markupPercent, stream },
@@ -95,15 +104,13 @@ export function lostCall(stored: StoredHold): SettledCall {
   };
 }
 
-/** Frees a hold, and adds to (or, if negative, gives back to) the buckets of its scopes. */
-export type Release = [callId: string, requests: number, inputTokens: number, outputTokens: number];
+/** What freeing a hold adds to (or, if negative, gives back to) the buckets of its scopes. */
+export type Corrections = [requests: number, inputTokens: number, outputTokens: number];
+export type Release = [holdId: string, ...Corrections];
+
+export const NO_CORRECTIONS: Corrections = [0, 0, 0];
 
 /** Corrects the buckets from a call's estimates to its usage. */
-export function correctionOf(call: SettledCall): Release {
-  return [
-    call.id,
-    0,
-    inputTokens(call) - call.estimatedInputTokens,
-    outputTokens(call) - call.estimatedOutputTokens,
-  ];
+export function correctionOf(call: SettledCall): Corrections {
+  return [0, inputTokens(call) - call.estimatedInputTokens, outputTokens(call) - call.estimatedOutputTokens];
 }

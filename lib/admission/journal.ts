@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import type { Balance } from "@/lib/ledger/entries";
+import type { Balance } from "@/lib/ledger/account";
 import type { RefusalTally, SettledCall } from "@/lib/usage/settled-call";
 import { lostCall, type StoredHold } from "./holds";
 import { encodeBalances, KEY_PREFIX, runScript, tenantScope } from "./scripts";
@@ -50,7 +50,7 @@ export async function acknowledge(
   redis: Redis,
   page: JournalPage,
   balances: Balance[],
-): Promise<Omit<Balance, "balance">[]> {
+): Promise<Pick<Balance, "tenantId" | "seq">[]> {
   const later = await runScript<[string, number][]>(redis, "sluiceAcknowledge", [
     page.epoch,
     JSON.stringify(page.ids),

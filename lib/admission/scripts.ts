@@ -1,6 +1,7 @@
 import type { Redis } from "ioredis";
-import type { Balance } from "@/lib/ledger/entries";
+import type { Balance } from "@/lib/ledger/account";
 import acknowledge from "./lua/acknowledge.lua";
+import balances from "./lua/balances.lua";
 import buckets from "./lua/buckets.lua";
 import durable from "./lua/durable.lua";
 import epoch from "./lua/epoch.lua";
@@ -18,6 +19,7 @@ import readPools from "./lua/read-pools.lua";
 import reap from "./lua/reap.lua";
 import reopen from "./lua/reopen.lua";
 import scopes from "./lua/scopes.lua";
+import spends from "./lua/spends.lua";
 
 export const KEY_PREFIX = "{sluice}:";
 
@@ -26,18 +28,18 @@ export const keyScope = (keyId: string): string => `key:${keyId}`;
 
 /** Each script, after the files that it includes. */
 const SCRIPTS = {
-  sluiceAcknowledge: [acknowledge],
-  sluiceDurable: [buckets, scopes, durable],
-  sluiceExchange: [buckets, scopes, fairShare, learning, exchange],
+  sluiceAcknowledge: [spends, balances, acknowledge],
+  sluiceDurable: [buckets, spends, scopes, durable],
+  sluiceExchange: [buckets, spends, scopes, fairShare, learning, exchange],
   sluiceInspect: [inspect],
-  sluiceJoin: [buckets, scopes, epoch, join],
+  sluiceJoin: [buckets, spends, scopes, epoch, join],
   sluiceLookUp: [lookUp],
-  sluicePublish: [publish],
+  sluicePublish: [spends, balances, publish],
   sluicePulse: [epoch, pulse],
   sluiceReadLevels: [buckets, readLevels],
   sluiceReadPools: [buckets, fairShare, readPools],
-  sluiceReap: [buckets, scopes, epoch, reap],
-  sluiceReopen: [buckets, scopes, reopen],
+  sluiceReap: [buckets, spends, scopes, epoch, reap],
+  sluiceReopen: [buckets, spends, scopes, reopen],
 };
 
 type ScriptName = keyof typeof SCRIPTS;
@@ -52,12 +54,14 @@ export function runScript<Reply>(redis: Redis, name: ScriptName, args: Argument[
 }
 
 /** What the scripts' `setBalances` takes. */
-export function encodeBalances(balances: Balance[]): string {
+export function encodeBalances(list: Balance[]): string {
   return JSON.stringify(
-    balances.map(({ tenantId, seq, balance }) => ({
-      scope: tenantScope(tenantId),
-      seq: String(seq),
-      booked: String(balance),
-    })),
+    list.map(({ tenantId, seq, balance, changes, spends = [] }) => [
+      tenantScope(tenantId),
+      String(seq),
+      String(balance),
+      changes.join(" "),
+      [...spends].flat().map(String),
+    ]),
   );
 }

@@ -1,5 +1,5 @@
 import type { RefusalTally, SettledCall } from "@/lib/usage/settled-call";
-import type { Release } from "./holds";
+import type { HeldBudget, Release } from "./holds";
 import type { BatchBody } from "./journal";
 import { objectsCreatedBy } from "./objects";
 import { tenantScope } from "./scripts";
@@ -16,6 +16,8 @@ export interface Batch {
 
 interface OpenBatch extends Required<Pick<BatchBody, "calls" | "refusals">> {
   releases: Release[];
+  /** By the name of a spend. */
+  spent: Record<string, number>;
   notes: ShareNotes;
   journaled: PromiseWithResolve;
 }
@@ -28,6 +30,10 @@ interface PromiseWithResolve {
 const MOST_RELEASES = 256;
 /** Keeps Redis's sums exact whatever a provider reports. The ledger gets the whole charge. */
 const MOST_UNBOOKED = 1e15;
+
+function addCharge(sums: Record<string, number>, name: string, { charge }: SettledCall): void {
+  sums[name] = Math.min(MOST_UNBOOKED, (sums[name] ?? 0) + Number(charge));
+}
 
 /** A gateway's settlements, batched in order and kept until they are booked, in case Redis loses them. */
 export class Settlements {
@@ -42,10 +48,13 @@ export class Settlements {
   constructor(private readonly gatewayId: string) {}
 
   /** Resolves when the journal has it, or when `stopWaiting` gives up on that. */
-  add(release: Release, call?: SettledCall): Promise<void> {
+  add(release: Release, call?: SettledCall, budgets: HeldBudget[] = []): Promise<void> {
     const batch = this.openBatch();
     batch.releases.push(release);
-    if (call) batch.calls.push(call);
+    if (call) {
+      batch.calls.push(call);
+      for (const [spend] of budgets) addCharge(batch.spent, spend, call);
+    }
     if (batch.releases.length >= MOST_RELEASES) this.seal();
     return batch.journaled.promise;
   }
@@ -104,6 +113,7 @@ export class Settlements {
         calls: [],
         refusals: [],
         releases: [],
+        spent: {},
         notes: new ShareNotes(),
         journaled: { promise, resolve },
       };
@@ -113,13 +123,10 @@ export class Settlements {
 
   private seal(): void {
     if (!this.open) return;
-    const { calls, refusals, releases, notes, journaled } = this.open;
+    const { calls, refusals, releases, spent, notes, journaled } = this.open;
     this.open = undefined;
     const unbooked: Record<string, number> = {};
-    for (const { tenantId, charge } of calls) {
-      const scope = tenantScope(tenantId);
-      unbooked[scope] = Math.min(MOST_UNBOOKED, (unbooked[scope] ?? 0) + Number(charge));
-    }
+    for (const call of calls) addCharge(unbooked, tenantScope(call.tenantId), call);
     const number = ++this.lastSealed;
     this.waiting.push({ number, resolve: journaled.resolve });
     this.kept.push({
@@ -130,6 +137,7 @@ export class Settlements {
         calls: calls.length,
         objects: objectsCreatedBy(calls),
         unbooked,
+        spent,
       }),
       releases: JSON.stringify(releases),
       body: JSON.stringify({ calls, refusals } satisfies BatchBody),

@@ -2,33 +2,26 @@ import type { Change } from "@/lib/audit/change";
 import { MAX_BALANCE, type Grant, type GrantInput } from "@/lib/contracts/billing";
 import { tenantDocument } from "@/lib/contracts/documents";
 import { belowCursor, toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
+import type { GrantKind } from "@/lib/core/entries";
 import { SluiceError } from "@/lib/core/errors";
-import { newId } from "@/lib/core/ids";
 import { formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
-import { lockAccounts, postEntries } from "@/lib/ledger/entries";
+import type { Account, NewGrant } from "@/lib/ledger/account";
+import { lockAccount, postEntries, readAccounts } from "@/lib/ledger/accounts";
 import type { Grant as GrantRow } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
-import { requireTenant } from "@/lib/tenants/tenants";
 
-function viewOf(row: GrantRow): Grant {
+function viewOf(row: GrantRow, account: Account): Grant {
   return {
     id: row.id,
+    kind: row.kind as GrantKind,
     amount: formatDecimal(row.amount),
+    paid: formatDecimal(row.paid),
+    remaining: formatDecimal(account.leftOf(row.id)),
+    startsAt: row.startsAt.toISOString(),
+    expiresAt: row.expiresAt?.toISOString() ?? null,
     note: row.note,
     entry: Number(row.entrySeq),
     createdAt: row.createdAt.toISOString(),
-  };
-}
-
-function changeOf(before: GrantRow | null, after: GrantRow): Change<Grant> {
-  return {
-    result: viewOf(after),
-    subject: `tenants/${after.tenantId}/grants/${after.id}`,
-    tenantId: after.tenantId,
-    before: before && viewOf(before),
-    after: viewOf(after),
-    // The booked balance is published with the tenant's document.
-    documents: [tenantDocument(after.tenantId)],
   };
 }
 
@@ -38,38 +31,79 @@ export async function listGrants(tx: Transaction, tenantId: string, query: PageQ
     orderBy: { entrySeq: "desc" },
     take: query.limit + 1,
   });
-  return toPage(rows.map(viewOf), query.limit, (grant) => grant.entry);
+  const [account] = await readAccounts(tx, [tenantId]);
+  return toPage(
+    rows.map((row) => viewOf(row, account!)),
+    query.limit,
+    (grant) => grant.entry,
+  );
 }
 
-export async function createGrant(
+function isSame(row: GrantRow, grant: NewGrant): boolean {
+  const { kind, amount, paid, note = null, expiresMs } = grant;
+  return (
+    row.kind === kind &&
+    row.amount === amount &&
+    row.paid === paid &&
+    row.note === note &&
+    (row.expiresAt?.getTime() ?? null) === expiresMs
+  );
+}
+
+function refuse(field: string, problem: string): never {
+  throw new SluiceError("invalid_request", `${field} ${problem}.`, field);
+}
+
+/** Does nothing more when its `idempotencyKey` has made the same grant before. */
+export async function openGrant(tx: Transaction, tenantId: string, grant: NewGrant): Promise<Change<Grant>> {
+  // With the account locked, a racing request with the same key has either committed or not begun.
+  const account = await lockAccount(tx, tenantId);
+  const { idempotencyKey } = grant;
+  let row = idempotencyKey ? await tx.grant.findFirst({ where: { tenantId, idempotencyKey } }) : null;
+  const repeated = row !== null;
+  if (row && !isSame(row, grant)) {
+    throw new SluiceError(
+      "conflict",
+      `This Idempotency-Key already made grant ${row.id}, with another amount, expiry or note.`,
+      "idempotency-key",
+    );
+  }
+  if (!row) {
+    if (grant.expiresMs !== null && grant.expiresMs <= grant.startsMs)
+      refuse("expiresAt", "must be in the future");
+    const id = account.open(grant);
+    if (account.balance > BigInt(MAX_BALANCE) * ONE)
+      refuse("amount", `would take the balance over ${MAX_BALANCE} dollars`);
+    await postEntries(tx, [account], new Date(grant.startsMs));
+    row = await tx.grant.findUniqueOrThrow({ where: { id } });
+  }
+  const result = viewOf(row, account);
+  return {
+    result,
+    subject: `tenants/${tenantId}/grants/${row.id}`,
+    tenantId,
+    before: repeated ? result : null,
+    after: result,
+    // The booked balance is published with the tenant's document.
+    documents: [tenantDocument(tenantId)],
+  };
+}
+
+export function createGrant(
   tx: Transaction,
   tenantId: string,
   input: GrantInput,
   idempotencyKey?: string,
+  at = new Date(),
 ): Promise<Change<Grant>> {
-  await requireTenant(tx, tenantId);
-  const amount = parseDecimal(input.amount);
-  const note = input.note ?? null;
-  // With the account locked, a racing request with the same key has either committed or not begun.
-  await lockAccounts(tx, [tenantId]);
-  const earlier = idempotencyKey && (await tx.grant.findFirst({ where: { tenantId, idempotencyKey } }));
-  if (earlier) {
-    if (earlier.amount === amount && earlier.note === note) return changeOf(earlier, earlier);
-    throw new SluiceError(
-      "conflict",
-      `This Idempotency-Key already made grant ${earlier.id}, with another amount or note.`,
-      "idempotency-key",
-    );
-  }
-  const [entry] = await postEntries(tx, [{ tenantId, kind: "grant", amount }]);
-  if (!entry) throw new Error("The ledger returned no entry for a grant");
-  if (entry.balance > BigInt(MAX_BALANCE) * ONE) {
-    throw new SluiceError(
-      "invalid_request",
-      `amount would take the balance over ${MAX_BALANCE} dollars.`,
-      "amount",
-    );
-  }
-  const data = { id: newId("grant"), tenantId, amount, note, entrySeq: entry.seq, idempotencyKey };
-  return changeOf(null, await tx.grant.create({ data }));
+  const paid = parseDecimal(input.paid ?? "0");
+  return openGrant(tx, tenantId, {
+    kind: paid > 0n ? "bought" : "goodwill",
+    amount: parseDecimal(input.amount),
+    paid,
+    startsMs: at.getTime(),
+    expiresMs: input.expiresAt ? Date.parse(input.expiresAt) : null,
+    note: input.note,
+    idempotencyKey,
+  });
 }

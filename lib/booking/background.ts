@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { publishDocuments } from "@/lib/admission/documents";
 import { changeDurableHolds, durablyHeldCalls } from "@/lib/admission/durable";
-import { correctionOf, lostCall, type Release, type StoredHold } from "@/lib/admission/holds";
+import { correctionOf, lostCall, NO_CORRECTIONS, type Release, type StoredHold } from "@/lib/admission/holds";
 import { publishedProvider } from "@/lib/catalog/providers";
 import { isOwnProviderId, type PriceSheet, type PublishedProvider } from "@/lib/contracts/documents";
 import { messageOf } from "@/lib/core/errors";
@@ -118,7 +118,7 @@ async function poll(redis: Redis, upstreams: Upstreams, row: ClaimedRow): Promis
   await changeDurableHolds(
     redis,
     [],
-    [terms.tookTokens && call.status !== "lost" ? correctionOf(call) : [row.id, 0, 0, 0]],
+    [[row.id, ...(terms.tookTokens && call.status !== "lost" ? correctionOf(call) : NO_CORRECTIONS)]],
   );
 }
 
@@ -138,6 +138,6 @@ export async function syncDurableHolds(redis: Redis): Promise<void> {
   await changeDurableHolds(
     redis,
     missing,
-    [...held].map((id): Release => [id, 0, 0, 0]),
+    [...held].map((id): Release => [id, ...NO_CORRECTIONS]),
   );
 }

@@ -1,7 +1,9 @@
+import { renewAccounts } from "@/lib/billing/renewals";
 import { messageOf } from "@/lib/core/errors";
+import { timeOfCall } from "@/lib/core/ids";
 import { log } from "@/lib/core/log";
-import type { Nanos } from "@/lib/core/money";
-import { lockAccounts, postEntries, type Balance } from "@/lib/ledger/entries";
+import type { Account, Balance } from "@/lib/ledger/account";
+import { balancesOf, lockAccounts, postEntries } from "@/lib/ledger/accounts";
 import { bulkTransaction, db, type Statements } from "@/lib/stores/postgres";
 import { recordLastUse } from "@/lib/tenants/last-used";
 import { recordObjectsOf } from "@/lib/tenants/objects";
@@ -10,15 +12,49 @@ import { recordAttempts } from "@/lib/usage/provider-rollups";
 import { ensurePartitions, findBooked, insertCalls, removeLost } from "@/lib/usage/record-calls";
 import { RollupChanges } from "@/lib/usage/rollups";
 import type { SettledCall } from "@/lib/usage/settled-call";
+import { SpendChanges, type Spend } from "@/lib/usage/spends";
+
+/** Postgres's code for a broken foreign key. */
+const NO_SUCH_ROW = "23503";
 
 /** A call is booked once. The only second word on it is a settlement that follows its loss. */
 function supersedes(call: SettledCall, earlier: { lost: boolean } | undefined): boolean {
   return !earlier || (earlier.lost && call.status !== "lost");
 }
 
+const admittedAt = (call: SettledCall): number => call.admittedMs ?? timeOfCall(call.id);
+
+/** Posts the fresh calls' charges and gives each its entry. Returns the spends of all that were journaled. */
+async function charge(
+  tx: Statements,
+  accounts: Account[],
+  journaled: SettledCall[],
+  fresh: Map<string, SettledCall>,
+): Promise<Spend[]> {
+  // Admission counts a month's grant from its first moment, which may be before any worker has posted it.
+  await renewAccounts(
+    tx,
+    accounts,
+    journaled.reduce((latest, call) => Math.max(latest, admittedAt(call)), 0),
+  );
+  const byTenant = new Map(accounts.map((account) => [account.tenantId, account]));
+  const spends = new SpendChanges();
+  for (const call of new Set(journaled)) {
+    if (call.charge === "0") continue;
+    const account = byTenant.get(call.tenantId);
+    if (!account)
+      throw Object.assign(new Error(`Tenant ${call.tenantId} has no account`), { code: NO_SUCH_ROW });
+    const amount = fresh.get(call.id) === call ? BigInt(call.charge) : 0n;
+    if (amount > 0n) call.entrySeq = String(account.charge(amount, timeOfCall(call.id), admittedAt(call)));
+    if (account.budgets) spends.add(account.budgets, call, amount);
+  }
+  await postEntries(tx, accounts);
+  return spends.write(tx);
+}
+
 async function book(tx: Statements, journaled: SettledCall[]): Promise<Balance[]> {
   // Also makes two bookings of one call take turns.
-  const before = await lockAccounts(tx, [...new Set(journaled.map((call) => call.tenantId))]);
+  const accounts = await lockAccounts(tx, [...new Set(journaled.map((call) => call.tenantId))]);
   const booked = await findBooked(
     tx,
     journaled.map((call) => call.id),
@@ -29,30 +65,22 @@ async function book(tx: Statements, journaled: SettledCall[]): Promise<Balance[]
     if (supersedes(call, rival ? { lost: rival.status === "lost" } : booked.get(call.id)))
       fresh.set(call.id, call);
   }
-  if (fresh.size === 0) return before;
+  const spends = await charge(tx, accounts, journaled, fresh);
+  if (fresh.size === 0) return balancesOf(accounts, spends);
 
   const rollups = new RollupChanges();
   const superseded = [...booked.keys()].filter((id) => fresh.has(id));
   for (const lost of await removeLost(tx, superseded)) rollups.removeLost(lost);
 
-  const charges = new Map<string, Nanos>();
-  for (const call of fresh.values()) {
-    rollups.add(call);
-    if (call.charge !== "0")
-      charges.set(call.tenantId, (charges.get(call.tenantId) ?? 0n) + BigInt(call.charge));
-  }
-  const after = await postEntries(
-    tx,
-    [...charges].map(([tenantId, amount]) => ({ tenantId, kind: "charge", amount })),
-  );
   const calls = [...fresh.values()];
-  await insertCalls(tx, calls, new Map(after.map(({ tenantId, seq }) => [tenantId, seq])));
+  for (const call of calls) rollups.add(call);
+  await insertCalls(tx, calls);
   await recordObjectsOf(tx, calls);
   await recordLastUse(tx, calls);
   await rollups.write(tx);
   await recordDrift(tx, calls);
   await recordAttempts(tx, calls);
-  return [...before.filter(({ tenantId }) => !charges.has(tenantId)), ...after];
+  return balancesOf(accounts, spends);
 }
 
 /** Postgres's classes for a bad value and a broken constraint: the same rows would fail again. */

@@ -49,8 +49,14 @@ function checkLedger(tx: Transaction): Promise<Problems> {
     UNION ALL
     (SELECT format('Tenant %s: entry %s does not equal its grant', tenant_id, seq)
       FROM (SELECT tenant_id, entry_seq AS seq, amount FROM grants) AS grants
-      FULL JOIN (SELECT * FROM entries WHERE kind = 'grant') AS entries USING (tenant_id, seq)
-      WHERE grants.amount IS DISTINCT FROM entries.amount LIMIT ${MOST_PROBLEMS})`;
+      FULL JOIN (SELECT * FROM entries WHERE kind IN ('grant', 'payment')) AS entries USING (tenant_id, seq)
+      WHERE grants.amount IS DISTINCT FROM entries.amount LIMIT ${MOST_PROBLEMS})
+    UNION ALL
+    (SELECT format('Tenant %s: what is left of grant %s is not what its entries leave', tenant_id, id)
+      FROM (SELECT tenant_id, id, sum(by) AS remaining FROM entries, unnest(grant_ids, moved) AS move(id, by) GROUP BY 1, 2) AS moves
+      FULL JOIN (SELECT tenant_id, key AS id, (value ->> 0)::bigint AS kept FROM accounts, jsonb_each(remainders)) AS remainders
+        USING (tenant_id, id)
+      WHERE coalesce(remaining, 0) <> coalesce(kept, 0) LIMIT ${MOST_PROBLEMS})`;
 }
 
 /** Redis may lag behind the ledger, but any balance that it has must be one that the ledger had. */

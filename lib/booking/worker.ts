@@ -3,13 +3,15 @@ import type { Redis } from "ioredis";
 import { publishDocuments, unpublish } from "@/lib/admission/documents";
 import { acknowledge, readJournal, takeBookingTurn } from "@/lib/admission/journal";
 import { pulse, pulseIntervalMs, reap, reopen } from "@/lib/admission/leases";
+import { postExpiries } from "@/lib/billing/expiries";
+import { renewDue } from "@/lib/billing/renewals";
 import { CALIBRATION_DOCUMENT, type CalibrationDocument } from "@/lib/contracts/documents";
 import { messageOf } from "@/lib/core/errors";
 import { newId } from "@/lib/core/ids";
 import { log } from "@/lib/core/log";
 import { settings } from "@/lib/core/settings";
 import { Upstreams } from "@/lib/gateway/upstreams";
-import { ledgerHas } from "@/lib/ledger/entries";
+import { ledgerHas } from "@/lib/ledger/accounts";
 import { publishEverything, publishPending } from "@/lib/publishing/publish";
 import { db } from "@/lib/stores/postgres";
 import { redis } from "@/lib/stores/redis";
@@ -17,6 +19,7 @@ import { readCalibrations } from "@/lib/usage/drift";
 import { foldAndRest, pruneMinutes } from "@/lib/usage/fold";
 import { pruneProviderRollups } from "@/lib/usage/provider-rollups";
 import { recordRefusals } from "@/lib/usage/refusals";
+import { pruneSpends } from "@/lib/usage/spends";
 import { pollBackgroundCalls, syncDurableHolds } from "./background";
 import { bookCalls } from "./book";
 import { rebuildDayBuckets } from "./day-buckets";
@@ -109,6 +112,9 @@ export function startWorker(): Worker {
       pollBackgroundCalls(client, upstreams),
     ),
     repeat("Holding background calls", SWEEP_INTERVAL_MS, signal, syncDurableHolds),
+    repeat("Renewing grants", SWEEP_INTERVAL_MS, signal, () => renewDue(Date.now())),
+    repeat("Expiring grants", SWEEP_INTERVAL_MS, signal, postExpiries),
+    repeat("Pruning spends", PRUNING_INTERVAL_MS, signal, pruneSpends),
     repeat("Calibrating", CALIBRATION_INTERVAL_MS, signal, calibrate),
     repeat("Folding rollups", FOLDING_INTERVAL_MS, signal, () => foldAndRest(signal)),
     repeat("Pruning rollups", PRUNING_INTERVAL_MS, signal, pruneMinutes),

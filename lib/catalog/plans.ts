@@ -24,6 +24,7 @@ export function planTerms(row: PlanRow): Terms {
     weight: row.weight ?? DEFAULT_WEIGHT,
     maxWaitMs: row.maxWaitMs ?? DEFAULT_MAX_WAIT_MS,
     markupPercent: row.markupPercent ?? "0",
+    creditLimit: row.creditLimit ?? "0",
     observe: row.observe,
     vendors: row.vendors as Terms["vendors"],
     regions: row.regions as Terms["regions"],
@@ -46,6 +47,8 @@ function viewOf(row: Prisma.PlanGetPayload<{ include: typeof include }>): Plan {
   return {
     ...publishedPlan(row),
     version: row.version,
+    monthlyGrant: row.monthlyGrant,
+    rolloverMonths: row.rolloverMonths,
     tenantCount: row._count.tenants,
     createdAt: row.createdAt.toISOString(),
   };
@@ -86,6 +89,8 @@ export async function putPlan(
     regions: orDbNull(input.regions),
     allowOwnKeys: orCleared(input.allowOwnKeys, false),
     ownKeyFeePercent: orCleared(input.ownKeyFeePercent, "0"),
+    monthlyGrant: orCleared(input.monthlyGrant, "0"),
+    rolloverMonths: orCleared(input.rolloverMonths, 0),
     observe: orCleared(input.observe, false),
     allowHostedTools: orCleared(input.allowHostedTools, false),
     onClientLeave: orCleared(input.onClientLeave, "finish"),

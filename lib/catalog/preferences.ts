@@ -1,13 +1,15 @@
 import type { z } from "zod";
 import type { Change } from "@/lib/audit/change";
+import { accounting } from "@/lib/contracts/accounting";
 import { firstRunChoice } from "@/lib/contracts/first-run";
 import { patched, type Patch } from "@/lib/contracts/patch";
 import { portal } from "@/lib/contracts/portal";
 import { lockAlone } from "@/lib/stores/locks";
-import type { Transaction } from "@/lib/stores/postgres";
+import type { Statements, Transaction } from "@/lib/stores/postgres";
 
 /** Each topic is also its path in the API, and its schema holds its defaults. */
 const TOPICS = {
+  accounting,
   "first-run": firstRunChoice,
   portal,
 };
@@ -15,8 +17,10 @@ const TOPICS = {
 type Topic = keyof typeof TOPICS;
 type Chosen<T extends Topic> = z.output<(typeof TOPICS)[T]>;
 
-export async function readPreferences<T extends Topic>(tx: Transaction, topic: T): Promise<Chosen<T>> {
-  const row = await tx.preference.findUnique({ where: { topic } });
+export async function readPreferences<T extends Topic>(tx: Statements, topic: T): Promise<Chosen<T>> {
+  const [row] = await tx.$queryRaw<
+    { value: unknown }[]
+  >`SELECT value FROM preferences WHERE topic = ${topic}`;
   return TOPICS[topic].parse(row?.value ?? {}) as Chosen<T>;
 }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ENTRY_KINDS, GRANT_KINDS, type EntryKind, type GrantKind } from "@/lib/core/entries";
 import { decimal, dollars, numberCursor, pageOf, pageQuery, text, time } from "./fields";
 import { operatorOnly } from "./operator-only";
 import type { Route } from "./route";
@@ -9,6 +10,12 @@ export const MAX_BALANCE = 999_999_999;
 
 export const grantInput = z.strictObject({
   amount: decimal(MAX_BALANCE).refine((amount) => amount !== "0", "must be more than 0"),
+  paid: decimal(MAX_BALANCE)
+    .nullish()
+    .describe("What the tenant paid for it, in dollars. Without it the grant is goodwill"),
+  expiresAt: z.iso
+    .datetime({ offset: true, error: "must be a time with its zone, such as 2030-01-01T00:00:00Z" })
+    .nullish(),
   note: text(500).nullish(),
 });
 export type GrantInput = z.infer<typeof grantInput>;
@@ -16,7 +23,12 @@ export type GrantInput = z.infer<typeof grantInput>;
 export const grant = z
   .object({
     id: z.string(),
+    kind: z.enum(Object.keys(GRANT_KINDS) as GrantKind[]),
     amount: dollars,
+    paid: dollars,
+    remaining: dollars.describe("As booked"),
+    startsAt: time,
+    expiresAt: time.nullable(),
     note: operatorOnly(z.string().nullable()),
     entry: z.number(),
     createdAt: time,
@@ -27,11 +39,15 @@ export type Grant = z.infer<typeof grant>;
 export const entry = z
   .object({
     seq: z.number(),
-    kind: z.enum(["grant", "charge"]),
+    kind: z.enum(Object.keys(ENTRY_KINDS) as EntryKind[]),
     debit: z.string(),
     credit: z.string(),
     amount: dollars,
     balanceAfter: dollars,
+    grants: z
+      .array(z.object({ id: z.string(), amount: dollars }))
+      .describe("What it added to each grant's remainder, or took. The rest is debt"),
+    effectiveAt: time.describe("The time that it belongs to"),
     createdAt: time,
   })
   .meta({ id: "Entry" });
@@ -41,7 +57,10 @@ export const balance = z.object({
   balance: dollars.describe("As booked"),
   held: dollars.describe("Set aside for calls in flight"),
   unbooked: dollars.describe("Settled but not yet booked"),
-  spendable: dollars.describe("balance - unbooked - held"),
+  unposted: dollars.describe("Expiries and a renewal whose time has come, but which the ledger lacks as yet"),
+  owed: dollars.describe("Booked charges that no grant has covered"),
+  creditLimit: dollars,
+  spendable: dollars.describe("balance + unposted + creditLimit - unbooked - held"),
 });
 export type TenantBalance = z.infer<typeof balance>;
 

@@ -1,3 +1,4 @@
+import type { BudgetsInForce } from "@/lib/core/budgets";
 import type { Limits, ProviderLimits } from "@/lib/core/limits";
 import type { Scopes } from "@/lib/core/scopes";
 import type { FeeClass, Mode, TokenClass } from "@/lib/core/usage";
@@ -128,6 +129,8 @@ export interface Terms {
   limits: Limits;
   maxWaitMs: number;
   markupPercent: string;
+  /** Dollars. */
+  creditLimit: string;
   observe: boolean;
   /** Its share of a provider, against other tenants'. */
   weight: number;
@@ -174,6 +177,7 @@ export interface TenantDocument {
   ownProviders: PublishedProvider[];
   /** Whether a model that its own providers serve may fall back to ours. */
   ownKeyFallback: boolean;
+  budgets: BudgetsInForce | null;
 }
 
 /** One for each secret of a key. */
@@ -213,6 +217,8 @@ export interface CalibrationDocument {
 export const CALIBRATION_DOCUMENT = "calibration";
 export const CATALOG_DOCUMENT = "catalog";
 export const tenantDocument = (tenantId: string): string => `tenant:${tenantId}`;
+/** No document, but a tenant's booked spends, which go through the outbox like one. */
+export const spendsDocument = (tenantId: string): string => `spends:${tenantId}`;
 export const keyDocument = (keyHash: string): string => `key:${keyHash}`;
 export const signingKeyDocument = (id: string): string => `signing-key:${id}`;
 
@@ -226,6 +232,7 @@ export function termsOf(plan: Terms, overrides: Partial<Terms>): Terms {
     limits: { ...plan.limits, ...overrides.limits },
     maxWaitMs: overrides.maxWaitMs ?? plan.maxWaitMs,
     markupPercent: overrides.markupPercent ?? plan.markupPercent,
+    creditLimit: overrides.creditLimit ?? plan.creditLimit,
     observe: overrides.observe ?? plan.observe,
     weight: overrides.weight ?? plan.weight,
     vendors: overrides.vendors ?? plan.vendors,

@@ -1,3 +1,4 @@
+import { IANAZone } from "luxon";
 import { z } from "zod";
 import { BUCKET_NAMES, LIMIT_LABELS, LIMIT_NAMES, type LimitName } from "@/lib/core/limits";
 import { DECIMAL_PATTERN, formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
@@ -44,6 +45,13 @@ export function decimal(max: number): z.ZodString {
 
 export const dollars = z.string().describe("Dollars, as an exact decimal string");
 export const time = z.iso.datetime();
+export const timeZone = z
+  .string()
+  .max(64)
+  .refine((name) => IANAZone.isValidZone(name), "must be a time zone such as Europe/Paris");
+
+/** In dollars. Admission counts exactly up to a few million. */
+export const MOST_ALLOWANCE = 1_000_000;
 
 function perLimit<Name extends LimitName, T extends z.ZodType>(
   names: readonly Name[],
@@ -83,6 +91,9 @@ export const termsInput = {
   weight: weight.nullish().describe("The share of a busy provider, against other tenants'"),
   maxWaitMs: whole(0, 3_600_000).nullish().describe("How long a call may wait; 0 refuses at once"),
   markupPercent: decimal(100_000).nullish(),
+  creditLimit: decimal(MOST_ALLOWANCE)
+    .nullish()
+    .describe("Postpaid: how far the balance may fall below zero. 0 is prepaid"),
   observe: z.boolean().nullish().describe("Meter calls, but never refuse, delay or charge them"),
   vendors: allowed(vendor).nullish().describe("Only providers of these vendors serve its calls"),
   regions: allowed(slug).nullish().describe("Only providers in these regions serve its calls"),
@@ -93,6 +104,7 @@ export const terms = z.object({
   weight: z.number(),
   maxWaitMs: z.number(),
   markupPercent: z.string(),
+  creditLimit: dollars,
   observe: z.boolean(),
   vendors: z.array(vendor).nullable().describe("Null allows all"),
   regions: z.array(z.string()).nullable().describe("Null allows all"),

@@ -34,6 +34,7 @@ export const PERMISSIONS = {
 
   "billing:read": EVERYONE,
   "billing:write": ["admin", "finance"],
+  "budgets:write": ["admin", "finance", "owner", "billing"],
 
   "people:read": OPERATOR_ROLES,
   "people:write": ["admin"],

@@ -1,5 +1,17 @@
 import { z } from "zod";
-import { decimal, deleted, listOf, modelId, slug, terms, termsInput, time } from "./fields";
+import {
+  decimal,
+  deleted,
+  dollars,
+  listOf,
+  modelId,
+  MOST_ALLOWANCE,
+  slug,
+  terms,
+  termsInput,
+  time,
+  whole,
+} from "./fields";
 import { version, versionedHeaders } from "./if-match";
 import type { Route } from "./route";
 
@@ -20,6 +32,12 @@ export const planInput = z.strictObject({
     .nullish()
     .describe("What a call on a tenant's own key is charged, as a percentage of the model's rates"),
   onClientLeave: onClientLeave.nullish(),
+  monthlyGrant: decimal(MOST_ALLOWANCE)
+    .nullish()
+    .describe("Dollars of credit for each tenant, each calendar month"),
+  rolloverMonths: whole(0, 12)
+    .nullish()
+    .describe("For how many further months what is left of a monthly grant stays valid"),
 });
 export type PlanInput = z.infer<typeof planInput>;
 
@@ -33,6 +51,8 @@ export const plan = z
     ownKeyFeePercent: z.string(),
     onClientLeave,
     version,
+    monthlyGrant: dollars,
+    rolloverMonths: z.number(),
     tenantCount: z.number(),
     createdAt: time,
   })

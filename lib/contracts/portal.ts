@@ -12,7 +12,7 @@ export const PORTAL_SECTIONS = {
   keys: ["keys:read", "keys:write"],
   ownKeys: ["own-keys:read", "own-keys:write"],
   playground: ["playground:use"],
-  billing: ["billing:read"],
+  billing: ["billing:read", "budgets:write"],
   members: ["members:read", "members:write"],
   tokens: ["tokens:read", "tokens:write"],
 } as const satisfies Record<string, Permission[]>;

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { accountRoutes } from "./account";
+import { accountingRoutes } from "./accounting";
 import { auditRoutes } from "./audit";
 import { billingRoutes } from "./billing";
+import { budgetRoutes } from "./budgets";
 import { callRoutes } from "./calls";
 import { capacityRoutes } from "./capacity";
 import { catalogueRoutes } from "./catalogue";
@@ -45,6 +47,8 @@ export const routes = {
   ...ownProviderRoutes,
   ...capacityRoutes,
   ...billingRoutes,
+  ...budgetRoutes,
+  ...accountingRoutes,
   ...callRoutes,
   ...usageRoutes,
   ...objectRoutes,

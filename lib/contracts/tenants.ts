@@ -10,6 +10,7 @@ import {
   termsInput,
   text,
   time,
+  timeZone,
   vendor,
 } from "./fields";
 import { version, versionedHeaders } from "./if-match";
@@ -21,6 +22,7 @@ export const tenantInput = z.strictObject({
   plan: slug.optional().describe("Required at creation"),
   ...termsInput,
   suspended: z.boolean().nullish(),
+  timeZone: timeZone.nullish().describe("Where its budgets' days, weeks and months begin. Default: UTC"),
   ownKeyFallback: z
     .boolean()
     .nullish()
@@ -42,6 +44,8 @@ export const tenant = z
     vendors: z.array(vendor).nullable(),
     regions: z.array(z.string()).nullable(),
     ownKeyFallback: z.boolean(),
+    creditLimit: dollars.nullable(),
+    timeZone: z.string(),
     planTerms: operatorOnly(terms),
     terms: terms
       .extend({ weight: operatorOnly(z.number()), markupPercent: operatorOnly(z.string()) })

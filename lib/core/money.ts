@@ -27,3 +27,12 @@ export function formatDecimal(value: bigint, decimals = DECIMALS): string {
 export function divideHalfUp(numerator: bigint, denominator: bigint): bigint {
   return (2n * numerator + denominator) / (2n * denominator);
 }
+
+export function least(a: Nanos, b: Nanos): Nanos {
+  return a < b ? a : b;
+}
+
+/** With amounts as strings of nano-dollars. */
+export function toJson(value: unknown): string {
+  return JSON.stringify(value, (_name, part: unknown) => (typeof part === "bigint" ? String(part) : part));
+}

@@ -9,6 +9,7 @@ export const REFUSAL_STATUS = {
   expired_token: 401,
   unknown_tenant: 401,
   insufficient_credit: 402,
+  budget_exceeded: 402,
   tenant_suspended: 403,
   out_of_scope: 403,
   model_not_in_plan: 403,

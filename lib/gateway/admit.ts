@@ -1,16 +1,17 @@
 import type { Admission } from "@/lib/admission/admission";
-import type { Crowded, LimitHit, Verdict } from "@/lib/admission/exchange";
+import type { Crowded, LimitHit, Short, Verdict } from "@/lib/admission/exchange";
 import type { Hold } from "@/lib/admission/holds";
 import type { Calibration } from "@/lib/contracts/documents";
-import type { Nanos } from "@/lib/core/money";
+import type { BudgetRule } from "@/lib/core/budgets";
 import { Refusal } from "@/lib/core/refusals";
+import { ruleBehind } from "./budgets";
 import type { Call, Order } from "./call";
 import type { Caller } from "./caller";
 import type { Callers } from "./callers";
 import { byPreference, offersFor, quoteFor } from "./candidates";
 import { countTokens } from "./close-count";
 import type { Health } from "./health";
-import { holdFor } from "./hold";
+import { holdFor, spenderOf } from "./hold";
 import { inTurn, releaseBody } from "./intake";
 import type { Offer } from "./offer";
 import type { Bid, Quote } from "./quote";
@@ -20,8 +21,10 @@ import {
   neverFits,
   noCapacity,
   outOfCredit,
+  overBudget,
   overLimit,
   tooLargeForProvider,
+  tooManySpenders,
   unavailable,
 } from "./refusals";
 import type { Teacher } from "./teacher";
@@ -69,6 +72,7 @@ export class Admitter {
   private countedTokens: number | undefined;
   private reloads = 0;
   private place: Place | undefined;
+  private aside: string | undefined;
 
   constructor(
     private readonly entrance: Entrance,
@@ -95,7 +99,13 @@ export class Admitter {
 
   private get line(): LineName {
     const { caller, order } = this;
-    return { tenant: caller.tenant.id, key: caller.key.id, model: order.request.model, lane: order.lane };
+    return {
+      tenant: caller.tenant.id,
+      key: caller.key.id,
+      model: order.request.model,
+      lane: order.lane,
+      endUser: this.aside,
+    };
   }
 
   /** Takes the first route that has room. If some could serve the call but none has room, waits for them. */
@@ -181,24 +191,40 @@ export class Admitter {
         waitMs: call.waitedMs + verdict.delayMs,
       };
     }
-    if (verdict.outcome === "short") return this.askForLess(quote, verdict);
+    if (verdict.outcome === "short") return this.askForLess(quote, hold, verdict);
     await this.waitForLimit(overLimit(caller, verdict.hit), verdict.hit);
     return null;
   }
 
-  private async askForLess(
-    quote: Quote,
-    { spendable, credit, hit }: { spendable: Nanos; credit: Nanos; hit: LimitHit | null },
-  ): Promise<Answer> {
+  private async askForLess(quote: Quote, hold: Hold, short: Short): Promise<Answer> {
+    const { spendable, credit, hit } = short;
+    const { caller, call, order } = this;
+    const ruleAt = (index: number): BudgetRule | undefined =>
+      hold.budgets[index] && ruleBehind(hold.budgets[index], caller, spenderOf(order, quote), call.startMs);
+    const lacking = ruleAt(short.lacking);
+    if (short.full) throw tooManySpenders(lacking!);
     const bid = quote.bidWithin(spendable, credit);
     if (!bid || bid.cap < quote.leastCap) {
       const countMayHelp = credit > 0n && !quote.request.prompt.unbounded;
       if (countMayHelp && (await this.countClosely())) return null;
-      if (!bid) throw outOfCredit(credit, quote.leastCredit, quote.capWithin(credit));
+      if (!bid) {
+        const shortfall = { credit, needed: quote.leastCredit, capThatFits: quote.capWithin(credit) };
+        throw lacking ? overBudget(caller, lacking, shortfall, call.startMs) : outOfCredit(shortfall);
+      }
     }
     if (bid.needed <= spendable) return this.ask(quote, bid);
-    await this.waitForLimit(creditHeld(hit), hit);
+    const holding = ruleAt(short.holding);
+    if (holding?.per === "endUser") this.stepAside();
+    await this.waitForLimit(creditHeld(hit, holding), hit);
     return null;
+  }
+
+  /** The key's other end users need not wait behind one whose own budget is held. */
+  private stepAside(): void {
+    if (this.aside) return;
+    this.place?.leave();
+    this.place = undefined;
+    this.aside = this.order.labels.endUser;
   }
 
   private waitForLimit(refusal: Refusal, hit: LimitHit | null): Promise<void> {
@@ -229,7 +255,7 @@ export class Admitter {
       const tooLarge = quote.inputTokens > caller.mostInputTokens;
       refusal = tooLarge ? neverFits(caller, quote.inputTokens) : overLimit(caller, verdict.hit);
     } else if (verdict.outcome === "short" && !quote.bidWithin(verdict.spendable, verdict.credit)) {
-      refusal = outOfCredit(verdict.credit, quote.leastCredit, 0);
+      refusal = outOfCredit({ credit: verdict.credit, needed: quote.leastCredit, capThatFits: 0 });
     }
     if (refusal) this.entrance.refusals.count(caller.tenant.id, refusal.code, true);
   }

@@ -1,6 +1,6 @@
 import type { Admission } from "@/lib/admission/admission";
 import { changeDurableHolds } from "@/lib/admission/durable";
-import { encodeHold } from "@/lib/admission/holds";
+import { encodeHold, NO_CORRECTIONS } from "@/lib/admission/holds";
 import type { ObjectName } from "@/lib/core/objects";
 import type { Needs } from "@/lib/core/usage";
 import { waitFor } from "@/lib/core/waiting";
@@ -75,7 +75,7 @@ export class BackgroundCall {
     const { hold } = this.admitted;
     // If Redis is away, the worker places it from the row.
     await changeDurableHolds(await redis(), [encodeHold({ ...hold, attempt: 0 })], []).catch(() => {});
-    await admission.settle(hold, [hold.callId, 0, 0, 0]);
+    await admission.settle(hold, NO_CORRECTIONS);
     return true;
   }
 

@@ -13,6 +13,7 @@ import {
   type Terms,
 } from "@/lib/contracts/documents";
 import type { Limits } from "@/lib/core/limits";
+import { parseDecimal } from "@/lib/core/money";
 import { Refusal } from "@/lib/core/refusals";
 import { singleton } from "@/lib/core/singleton";
 import { deriveKey } from "@/lib/stores/encryption";
@@ -74,7 +75,13 @@ export class Caller {
       .update(tenant.id)
       .digest("base64url")
       .slice(0, 22);
-    this.currentRules = encodeRules({ versions, scopes, observe, maxWaitMs });
+    this.currentRules = encodeRules({
+      versions,
+      scopes,
+      observe,
+      maxWaitMs,
+      creditLimit: parseDecimal(this.terms.creditLimit),
+    });
   }
 
   /** Once a boost has run out, admission finds them stale, even for a call that is already waiting. */

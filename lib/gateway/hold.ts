@@ -1,7 +1,13 @@
 import type { Hold } from "@/lib/admission/holds";
+import type { Spender } from "@/lib/core/budgets";
 import { usageOf } from "@/lib/core/usage";
+import { budgetsFor } from "./budgets";
 import type { Call, Order } from "./call";
 import type { Bid, Quote } from "./quote";
+
+export function spenderOf({ labels }: Order, { caller, offer }: Quote): Spender {
+  return { tenantId: caller.tenant.id, keyId: caller.key.id, model: offer.model.id, endUser: labels.endUser };
+}
 
 /** All that admission is to set aside for one bid. */
 export function holdFor(call: Call, order: Order, quote: Quote, bid: Bid): Hold {
@@ -13,8 +19,10 @@ export function holdFor(call: Call, order: Order, quote: Quote, bid: Bid): Hold 
     callId: call.id,
     attempt: retries?.failed.length ?? 0,
     seat: undefined,
+    admittedMs: undefined,
     scopes: caller.scopes,
     amount: caller.observe ? 0n : bid.hold,
+    budgets: request.free ? [] : budgetsFor(caller, spenderOf(order, quote), call.startMs),
     inputTokens,
     outputTokens,
     claim: request.free ? undefined : share.claim(lane, inputTokens, bid.cap * request.answers),

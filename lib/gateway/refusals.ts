@@ -1,6 +1,8 @@
 import type { LimitHit } from "@/lib/admission/exchange";
+import { MOST_SPENDERS, type BudgetRule } from "@/lib/core/budgets";
 import { LIMIT_LABELS } from "@/lib/core/limits";
 import { formatDecimal, type Nanos } from "@/lib/core/money";
+import { periodAt } from "@/lib/core/periods";
 import { Refusal } from "@/lib/core/refusals";
 import { SECOND_MS } from "@/lib/core/time";
 import type { Caller } from "./caller";
@@ -52,18 +54,54 @@ export function neverFits(caller: Caller, inputTokens: number): Refusal {
   return new Refusal("exceeds_limit", message, { param: name });
 }
 
-export function creditHeld(hit: LimitHit | null): Refusal {
+export function creditHeld(hit: LimitHit | null, budget?: BudgetRule): Refusal {
   const message =
-    "You have enough credit for this call, but calls in flight are holding it. " +
+    `You have enough ${budget ? `left in the budget ${budget.id}` : "credit"} for this call, but calls in flight are holding it. ` +
     "Try again when one has ended, or ask for fewer output tokens.";
-  return new Refusal("credit_held", message, { retryAfterMs: hit?.waitMs || UNKNOWN_WAIT_MS });
+  return new Refusal("credit_held", message, {
+    param: budget?.id,
+    retryAfterMs: hit?.waitMs || UNKNOWN_WAIT_MS,
+  });
 }
 
-export function outOfCredit(credit: Nanos, needed: Nanos, capThatFits: number): Refusal {
+interface Shortfall {
+  credit: Nanos;
+  needed: Nanos;
+  capThatFits: number;
+}
+
+export function outOfCredit({ credit, needed, capThatFits }: Shortfall): Refusal {
   const shortfall = `This call may cost up to ${dollars(needed)}, and your credit is ${dollars(credit)}.`;
   const advice =
     capThatFits >= 1 ? `An output cap of ${capThatFits} tokens would fit; or add credit.` : "Add credit.";
   return new Refusal("insufficient_credit", `${shortfall} ${advice}`);
+}
+
+const BUDGET_HOLDERS = {
+  tenant: "your account",
+  key: "this key",
+  model: "this model",
+  endUser: "this end user",
+};
+
+export function overBudget(
+  caller: Caller,
+  budget: BudgetRule,
+  { credit, needed, capThatFits }: Shortfall,
+  startMs: number,
+): Refusal {
+  const { endMs } = periodAt(budget.period, caller.tenant.budgets!.timeZone, startMs);
+  const message =
+    `This call may cost up to ${dollars(needed)}, and the budget ${budget.id} (${dollars(BigInt(budget.amount))} ` +
+    `a ${budget.period} for ${BUDGET_HOLDERS[budget.per]}) has ${dollars(credit > 0n ? credit : 0n)} left. ` +
+    (capThatFits >= 1 ? `An output cap of ${capThatFits} tokens would fit. ` : "") +
+    `It starts anew at ${new Date(endMs).toISOString()}, or have it raised.`;
+  return new Refusal("budget_exceeded", message, { param: budget.id });
+}
+
+export function tooManySpenders({ id, period }: BudgetRule): Refusal {
+  const message = `The budget ${id} already follows ${MOST_SPENDERS} end users this ${period}, and can take no new one.`;
+  return new Refusal("budget_exceeded", message, { param: id });
 }
 
 export function tooManyWaiting(): Refusal {

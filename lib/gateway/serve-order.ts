@@ -1,4 +1,4 @@
-import type { Release } from "@/lib/admission/holds";
+import type { Corrections } from "@/lib/admission/holds";
 import type { Amounts } from "@/lib/admission/shares";
 import { Refusal } from "@/lib/core/refusals";
 import type { SettledCall } from "@/lib/usage/settled-call";
@@ -17,7 +17,7 @@ type Host = Entrance & Exit;
 interface Attempted extends Dispatched {
   admitted: Admitted;
   settled: SettledCall;
-  release: Release;
+  release: Corrections;
 }
 
 /** What the attempt took of the provider's capacity. */

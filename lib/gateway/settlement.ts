@@ -1,4 +1,4 @@
-import { correctionOf, type Release } from "@/lib/admission/holds";
+import { correctionOf, NO_CORRECTIONS, type Corrections } from "@/lib/admission/holds";
 import type { CallFlag, CallStatus } from "@/lib/core/calls";
 import { cleanText } from "@/lib/core/text";
 import { specOf } from "@/lib/protocols/protocols";
@@ -17,10 +17,8 @@ function statusOf({ interruption }: Outcome, failure: Failure | null): CallStatu
 }
 
 /** Gives back what admission took, for an attempt that came to nothing. Only a call's first takes a request. */
-export function cancellationOf({ hold, tookTokens }: Admitted, keepsRequest = hold.attempt > 0): Release {
-  return tookTokens
-    ? [hold.callId, keepsRequest ? 0 : -1, -hold.inputTokens, -hold.outputTokens]
-    : [hold.callId, 0, 0, 0];
+export function cancellationOf({ hold, tookTokens }: Admitted, keepsRequest = hold.attempt > 0): Corrections {
+  return tookTokens ? [keepsRequest ? 0 : -1, -hold.inputTokens, -hold.outputTokens] : NO_CORRECTIONS;
 }
 
 export function billingTermsOf(call: Call, { quote, cap }: Admitted): BillingTerms {
@@ -77,6 +75,7 @@ export function draftOf(call: Call, { labels, lane, retries }: Order, admitted: 
     charge: "0",
     observedCharge: quote.caller.observe ? "0" : undefined,
     cacheSavings: undefined,
+    admittedMs: hold.admittedMs,
     waitMs: admitted.waitMs,
     firstByteMs: undefined,
     latencyMs: undefined,
@@ -94,7 +93,7 @@ export function settlementOf(
   admitted: Admitted,
   outcome: Outcome,
   failure: Failure | null,
-): { release: Release; settled: SettledCall } {
+): { release: Corrections; settled: SettledCall } {
   const { hold, quote } = admitted;
   const { metering } = outcome;
   const requestId = outcome.headers[specOf(quote.offer.provider.protocol).requestIdHeader];

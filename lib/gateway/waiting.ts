@@ -10,6 +10,8 @@ export interface LineName {
   key: string;
   model: string;
   lane: Lane;
+  /** Set for calls that wait for one end user's budget. */
+  endUser?: string;
 }
 
 interface Line {
@@ -25,7 +27,7 @@ interface TenantLines {
   lines: Map<string, Line>;
 }
 
-const nameOf = ({ key, lane, model }: LineName): string => `${key} ${lane} ${model}`;
+const nameOf = ({ key, lane, model, endUser = "" }: LineName): string => `${key} ${lane} ${model} ${endUser}`;
 const headOf = (line: Line): Place | undefined => line.places.values().next().value;
 
 /** A call's place in a line. Only the head asks Redis again, so a long line costs no more than a short one. */

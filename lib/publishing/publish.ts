@@ -1,4 +1,5 @@
 import { publishDocuments } from "@/lib/admission/documents";
+import { rearrangeAccounts } from "@/lib/billing/rearrange";
 import { db } from "@/lib/stores/postgres";
 import { redis } from "@/lib/stores/redis";
 import { clearPending } from "./outbox";
@@ -26,8 +27,9 @@ function readPage(selection: Selection, after: string | undefined): Promise<Snap
 async function publish(selection: Selection): Promise<void> {
   let after: string | undefined;
   do {
-    const { publications, documents, balances } = await readPage(selection, after);
+    const { publications, documents, balances, spends } = await readPage(selection, after);
     if (publications.length === 0) return;
+    for (const part of spends) await publishDocuments(await redis(), [], part);
     await publishDocuments(await redis(), documents, balances);
     await clearPending(publications);
     after = publications[PAGE_SIZE - 1]?.name;
@@ -35,8 +37,13 @@ async function publish(selection: Selection): Promise<void> {
 }
 
 /** When this resolves, Redis has every change that was committed before it was called. */
-export function publishPending(): Promise<void> {
-  return publish({ pending: true });
+export async function publishPending(): Promise<void> {
+  if (await db().rearrangement.findFirst()) {
+    // First, so that rearranging a large plan does not keep a revoked key alive.
+    await publish({ pending: true });
+    await rearrangeAccounts();
+  }
+  await publish({ pending: true });
 }
 
 /** Every document and booked balance, for a Redis that may have lost them. */

@@ -5,10 +5,12 @@ import {
   CATALOG_DOCUMENT,
   keyDocument,
   signingKeyDocument,
+  spendsDocument,
   tenantDocument,
   type CatalogDocument,
 } from "@/lib/contracts/documents";
-import type { Balance } from "@/lib/ledger/entries";
+import type { Balance } from "@/lib/ledger/account";
+import { balancesOf, readAccounts } from "@/lib/ledger/accounts";
 import type { Publication } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { publishedExceptions } from "@/lib/tenants/exceptions";
@@ -17,12 +19,17 @@ import { publishedOwnProvider } from "@/lib/tenants/own-providers";
 import { activeBoosts, publishedBoost } from "@/lib/tenants/quotas/boosts";
 import { publishedSigningKeys } from "@/lib/tenants/signing-keys";
 import { publishedTenant } from "@/lib/tenants/tenants";
+import { readSpends } from "@/lib/usage/spends";
 
 export interface Snapshot {
   publications: Publication[];
   documents: { name: string; document: { version: number } }[];
   balances: Balance[];
+  /** In parts that are small enough for one script each. They go before the budgets that need them. */
+  spends: Balance[][];
 }
+
+const SPENDS_PER_SCRIPT = 1000;
 
 async function readCatalog(tx: Transaction): Promise<Omit<CatalogDocument, "version">> {
   return {
@@ -30,6 +37,21 @@ async function readCatalog(tx: Transaction): Promise<Omit<CatalogDocument, "vers
     models: (await readModels(tx)).map(publishedModel),
     plans: (await tx.plan.findMany()).map(publishedPlan),
   };
+}
+
+async function readBookedSpends(tx: Transaction, tenantIds: string[]): Promise<Balance[][]> {
+  if (tenantIds.length === 0) return [];
+  const accounts = await readAccounts(tx, tenantIds);
+  const spends = (await readSpends(tx, accounts, Date.now())).filter(({ rules }) =>
+    rules.some((rule) => rule.blocks),
+  );
+  const parts: Balance[][] = [];
+  for (let from = 0; from < spends.length; from += SPENDS_PER_SCRIPT) {
+    parts.push(
+      balancesOf(accounts, spends.slice(from, from + SPENDS_PER_SCRIPT)).filter((balance) => balance.spends),
+    );
+  }
+  return parts;
 }
 
 /** `tx` must be the snapshot that `publications` came from, so that each version gets its own contents. */
@@ -42,21 +64,22 @@ export async function readSnapshot(tx: Transaction, publications: Publication[])
   const signingKeyIds = idsAfter(signingKeyDocument(""));
 
   const contents = new Map<string, object>();
-  const balances: Balance[] = [];
+  const accounts = tenantIds.length > 0 ? await readAccounts(tx, tenantIds) : [];
+  const budgets = new Map(accounts.map((account) => [account.tenantId, account.budgets]));
   if (names.includes(CATALOG_DOCUMENT)) contents.set(CATALOG_DOCUMENT, await readCatalog(tx));
   if (tenantIds.length > 0) {
     const exceptions = await publishedExceptions(tx, tenantIds);
     for (const row of await tx.tenant.findMany({
       where: { id: { in: tenantIds } },
-      include: { account: true, boosts: { where: activeBoosts() }, ownProviders: { orderBy: { id: "asc" } } },
+      include: { boosts: { where: activeBoosts() }, ownProviders: { orderBy: { id: "asc" } } },
     })) {
       contents.set(tenantDocument(row.id), {
         ...publishedTenant(row),
         boosts: row.boosts.map(publishedBoost),
         rates: exceptions.get(row.id) ?? {},
         ownProviders: row.ownProviders.map(publishedOwnProvider),
+        budgets: budgets.get(row.id) ?? null,
       });
-      if (row.account) balances.push(row.account);
     }
   }
   const keys = [
@@ -67,5 +90,11 @@ export async function readSnapshot(tx: Transaction, publications: Publication[])
   const documents = publications
     .filter(({ name }) => contents.has(name))
     .map(({ name, version }) => ({ name, document: { ...contents.get(name), version: Number(version) } }));
-  return { publications, documents, balances };
+  const balances = accounts.map((account) => account.published);
+  return {
+    publications,
+    documents,
+    balances,
+    spends: await readBookedSpends(tx, idsAfter(spendsDocument(""))),
+  };
 }

@@ -7,7 +7,7 @@ import type { Tenant, TenantInput } from "@/lib/contracts/tenants";
 import { SluiceError } from "@/lib/core/errors";
 import type { Limits } from "@/lib/core/limits";
 import { formatDecimal } from "@/lib/core/money";
-import { openAccount } from "@/lib/ledger/entries";
+import { openAccount } from "@/lib/ledger/accounts";
 import type { Account, Plan, Prisma, Tenant as TenantRow } from "@/lib/stores/generated/client";
 import { lockAlone, lockShared } from "@/lib/stores/locks";
 import { orDbNull, reportsDb, withTenant, type Transaction } from "@/lib/stores/postgres";
@@ -21,8 +21,8 @@ export const ALL_TENANTS = "tenants";
 
 export function publishedTenant(
   row: TenantRow,
-): Omit<TenantDocument, "version" | "rates" | "boosts" | "ownProviders"> {
-  const { id, name, plan, suspended, ownKeyFallback, ...terms } = ownFields(row);
+): Omit<TenantDocument, "version" | "rates" | "boosts" | "ownProviders" | "budgets"> {
+  const { id, name, plan, suspended, ownKeyFallback, timeZone, ...terms } = ownFields(row);
   return { id, plan, suspended, ownKeyFallback, overrides: withoutNulls<Terms>(terms) };
 }
 
@@ -44,6 +44,8 @@ function ownFields(
     vendors: row.vendors as Terms["vendors"],
     regions: row.regions as Terms["regions"],
     ownKeyFallback: row.ownKeyFallback,
+    creditLimit: row.creditLimit,
+    timeZone: row.timeZone,
   };
 }
 
@@ -97,6 +99,7 @@ export async function putTenant(
     limits: patched<Limits>(current?.limits, input.limits),
     vendors: orDbNull(input.vendors),
     regions: orDbNull(input.regions),
+    timeZone: orCleared(input.timeZone, "UTC"),
     ownKeyFallback: orCleared(input.ownKeyFallback, false),
     suspended: orCleared(input.suspended, false),
   };

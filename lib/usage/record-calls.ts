@@ -45,13 +45,7 @@ export async function removeLost(
     RETURNING id, tenant_id AS "tenantId", key_id AS "keyId", model, provider, end_user AS "endUser", tags, cost::text`;
 }
 
-/** `entrySeqs` names, by tenant, the entry that covers these calls' charges. */
-export async function insertCalls(
-  tx: Statements,
-  calls: SettledCall[],
-  entrySeqs: Map<string, bigint>,
-): Promise<void> {
-  const entries = JSON.stringify([...entrySeqs].map(([tenantId, seq]) => ({ tenantId, seq: String(seq) })));
+export async function insertCalls(tx: Statements, calls: SettledCall[]): Promise<void> {
   await tx.$executeRaw`
     INSERT INTO calls (
       id, tenant_id, key_id, model, provider, endpoint, price_id, rate_id, markup_percent,
@@ -59,12 +53,11 @@ export async function insertCalls(
       input, cache_read, cache_write, cache_write_long, output, reasoning, usage, raw_usage,
       estimated_input_tokens, estimated_output_tokens, hold, cost, charge, observed_charge, cache_savings,
       wait_ms, first_byte_ms, latency_ms, end_user, tags, failed_attempts, provider_request_id, entry_seq)
-    SELECT settled.*, CASE WHEN settled.charge > 0 THEN entry.seq END
-    FROM json_to_recordset(${JSON.stringify(calls)}::json) AS settled(
+    SELECT * FROM json_to_recordset(${JSON.stringify(calls)}::json) AS settled(
       id uuid, "tenantId" text, "keyId" text, model text, provider text, endpoint text, "priceId" int, "rateId" int, "markupPercent" text,
       status text, "httpStatus" int, "errorCode" text, stream boolean, estimated boolean, flags text[],
       input int, "cacheRead" int, "cacheWrite" int, "cacheWriteLong" int, output int, reasoning int, usage text, "rawUsage" text,
       "estimatedInputTokens" int, "estimatedOutputTokens" int, hold bigint, cost bigint, charge bigint, "observedCharge" bigint, "cacheSavings" bigint,
-      "waitMs" int, "firstByteMs" int, "latencyMs" int, "endUser" text, tags text[], "failedAttempts" text, "providerRequestId" text)
-    LEFT JOIN json_to_recordset(${entries}::json) AS entry("tenantId" text, seq bigint) USING ("tenantId")`;
+      "waitMs" int, "firstByteMs" int, "latencyMs" int, "endUser" text, tags text[], "failedAttempts" text, "providerRequestId" text,
+      "entrySeq" bigint)`;
 }

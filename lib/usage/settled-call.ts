@@ -32,6 +32,10 @@ export interface SettledCall extends Tokens {
   charge: string;
   observedCharge?: string;
   cacheSavings?: string;
+  /** On Redis's clock. It decides which grants pay. Absent for a lost call. */
+  admittedMs?: number;
+  /** Given by booking. */
+  entrySeq?: string;
   waitMs: number;
   firstByteMs?: number;
   latencyMs?: number;

@@ -13,6 +13,7 @@ for _, stored in ipairs(redis.call('HMGET', RECEIPTS, unpack(ids))) do
     local receipt = cjson.decode(stored)
     calls = calls + receipt.calls
     for name, amount in pairs(receipt.unbooked) do cleared[name] = (cleared[name] or 0) + amount end
+    for name, amount in pairs(receipt.spent or {}) do addToSpend(name, 'unbooked', -amount) end
     for i = 1, #(receipt.objects or {}), 2 do redis.call('HDEL', OBJECTS, receipt.objects[i]) end
     if receipt.gateway then lastBatches[receipt.gateway] = receipt.batch end
   end

@@ -1,7 +1,7 @@
 -- Settles one batch of a gateway's calls, then admits its waiting ones, each all or nothing.
 -- ARGV: gateway id, turn, journal cap, receipt, releases, batch, notes for the pools, asks, then one hold per ask.
 -- Returns nil if this is not the gateway's next turn: the script was resent, or Redis lost or reaped
--- something. Nothing is done then, and the gateway joins again. Otherwise one verdict per ask.
+-- something. Nothing is done then, and the gateway joins again. Otherwise one verdict per ask, then the time.
 
 local ADMITTED, STALE, CLOSED, JOURNAL_FULL, SHORT_OF_CREDIT, LIMITED, TOO_LARGE, CROWDED = 0, 1, 2, 3, 4, 5, 6, 7
 local CONCURRENCY, FIRST_HOLD, CALL_ID_LENGTH = 7, 9, 36
@@ -22,6 +22,7 @@ local function settle()
     local tenant = scopeNamed(name)
     tenant.unbooked = tenant.unbooked + amount
   end
+  for name, amount in pairs(receipt.spent) do addToSpend(name, 'unbooked', amount) end
   local notes = cjson.decode(ARGV[7])
   for _, correction in ipairs(notes.corrections) do correctShare(unpack(correction)) end
   for _, lesson in ipairs(notes.lessons) do learn(lesson) end
@@ -40,8 +41,26 @@ local function prepare(caller)
   if scopes[1].booked then caller.loaded = scopes end
 end
 
+-- The least room that the balance and the call's budgets leave, with and without what is held. Each comes
+-- with the place of the budget that decides it: 0 for the balance, negative if there are too many spenders.
+local function room(caller, hold)
+  local tenant = caller.loaded[1]
+  local credit = tenant.booked - tenant.unbooked + caller.creditLimit
+  local spendable, holding, lacking = credit - tenant.held, 0, 0
+  for i, budget in ipairs(hold[6]) do
+    local spend = spendNamed(budget[1])
+    if spend.isNew and spend.field ~= '' and redis.call('HLEN', spend.key) >= caller.mostSpenders then
+      return 0, 0, -i, -i
+    end
+    local left = budget[2] - spend.booked - spend.unbooked
+    if left < credit then credit, lacking = left, i end
+    if left - spend.held < spendable then spendable, holding = left - spend.held, i end
+  end
+  return spendable, credit, holding, lacking
+end
+
 -- A verdict is the levels of three buckets, then: outcome, delay, stamp, wait, the scope and limit hit,
--- spendable, credit, and the three token amounts of a claim that was lowered. All after the stamp is
+-- what `room` returns, and the three token amounts of a claim that was lowered. All after the stamp is
 -- left out for a call that is admitted as it asked. Where the provider has no room it is only the outcome,
 -- the wait and its certain part.
 local function judge(caller, hold, needed, share, claimed)
@@ -58,8 +77,7 @@ local function judge(caller, hold, needed, share, claimed)
     end
   end
 
-  local credit = scopes[1].booked - scopes[1].unbooked
-  local spendable = credit - scopes[1].held
+  local spendable, credit, holding, lacking = room(caller, hold)
   local outcome = ADMITTED
   if caller.observe then
     -- The buckets move as they would have if enforced: a call that could have waited takes its share.
@@ -86,8 +104,9 @@ local function judge(caller, hold, needed, share, claimed)
   if goes then countHold(hold, 1) end
   if outcome ~= ADMITTED or lowered then
     verdict[13], verdict[14], verdict[15], verdict[16], verdict[17] = wait, scopeHit, limitHit, spendable, credit
+    verdict[18], verdict[19] = holding, lacking
   end
-  if lowered then verdict[18], verdict[19], verdict[20] = claimed[2], claimed[3], claimed[4] end
+  if lowered then verdict[20], verdict[21], verdict[22] = claimed[2], claimed[3], claimed[4] end
   return verdict, goes
 end
 
@@ -119,4 +138,5 @@ local verdicts = #ARGV >= FIRST_HOLD and admit() or {}
 redis.call('HSET', gateway, 'turn', ARGV[2])
 saveScopes()
 savePools()
+verdicts[#verdicts + 1] = now
 return verdicts

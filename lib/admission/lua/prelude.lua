@@ -24,19 +24,3 @@ local function isOpen()
   local meta = redis.call('HMGET', META, 'epoch', 'published', 'opensAt')
   return meta[1] and meta[1] == meta[2] and now >= tonumber(meta[3])
 end
-
--- Ledger sequence numbers only grow, so a late writer cannot bring back an old balance.
--- Returns the scope and sequence number of each balance that Redis already has a later one for.
-local function setBalances(balances)
-  local later = {}
-  for _, balance in ipairs(balances) do
-    local key = stateKey(balance.scope)
-    local seq = tonumber(redis.call('HGET', key, 'seq')) or -1
-    if tonumber(balance.seq) >= seq then
-      redis.call('HSET', key, 'seq', balance.seq, 'booked', balance.booked)
-    else
-      later[#later + 1] = { balance.scope, seq }
-    end
-  end
-  return later
-end

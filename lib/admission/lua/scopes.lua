@@ -1,20 +1,30 @@
--- Included after buckets.lua. A scope is a tenant or a key: read once per script, written by saveScopes.
+-- Included after buckets.lua and spends.lua. A scope is a tenant or a key: read once per script, written by saveScopes.
 
 -- Doubles are exact up to 9e15 nano-dollars. Counting at most $4 million of a balance keeps every sum inside.
 local MOST_SPENDABLE = 4e15
 
 local loadedScopes = {}
 
+-- `changes` lists times and amounts: an expiry or a renewal counts from its time, before the ledger has it.
+local function creditNow(booked, changes)
+  local credit = tonumber(booked)
+  for at, amount in string.gmatch(changes, '(%d+),(-?%d+)') do
+    if tonumber(at) > now then break end
+    credit = credit + amount
+  end
+  return math.min(credit, MOST_SPENDABLE)
+end
+
 local function scopeNamed(name)
   local scope = loadedScopes[name]
   if not scope then
-    local fields = redis.call('HMGET', stateKey(name), 'buckets', 'slots', 'held', 'unbooked', 'booked')
+    local fields = redis.call('HMGET', stateKey(name), 'buckets', 'slots', 'held', 'unbooked', 'booked', 'changes')
     scope = {
       buckets = loadBuckets(fields[1], 6),
       slots = tonumber(fields[2]) or 0,
       held = tonumber(fields[3]) or 0,
       unbooked = tonumber(fields[4]) or 0,
-      booked = fields[5] and math.min(tonumber(fields[5]), MOST_SPENDABLE),
+      booked = fields[5] and creditNow(fields[5], fields[6]),
     }
     loadedScopes[name] = scope
   end
@@ -26,9 +36,11 @@ local function saveScopes()
     redis.call('HSET', stateKey(name), 'buckets', packBuckets(scope.buckets), 'slots', scope.slots,
       'held', string.format('%d', scope.held), 'unbooked', string.format('%d', scope.unbooked))
   end
+  saveSpends()
 end
 
--- A hold is [call id, scope names with the tenant's first, amount, input estimate, output estimate, details].
+-- A hold is [call id, scope names with the tenant's first, amount, input estimate, output estimate, budgets,
+-- details]. Each of its budgets is [name of a spend, the most that it may reach].
 -- `sign` is 1 to place it and -1 to free it.
 local function countHold(hold, sign)
   local names = hold[2]
@@ -37,6 +49,7 @@ local function countHold(hold, sign)
     scope.slots = scope.slots + sign
     if i == 1 then scope.held = scope.held + sign * hold[3] end
   end
+  for _, budget in ipairs(hold[6]) do addToSpend(budget[1], 'held', sign * hold[3]) end
 end
 
 -- Does nothing if the hash `holds` has it already.

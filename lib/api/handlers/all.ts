@@ -4,6 +4,7 @@ import { checkCurrentPassword } from "../people/account";
 import { testOwnProvider } from "../test-provider";
 import type { Handlers } from "./handler";
 import { billingHandlers } from "./billing";
+import { budgetHandlers } from "./budgets";
 import { callHandlers } from "./calls";
 import { catalogHandlers } from "./catalog";
 import { installationHandlers } from "./installation";
@@ -30,6 +31,7 @@ export const handlers: Handlers = {
   ...keyHandlers,
   ...peopleHandlers,
   ...billingHandlers,
+  ...budgetHandlers,
   ...callHandlers,
   ...usageHandlers,
   ...tokenHandlers,

@@ -1,6 +1,8 @@
 import { getBalance, listEntries } from "@/lib/billing/balance";
 import { createGrant, listGrants } from "@/lib/billing/grants";
 import { checkBooks } from "@/lib/booking/books";
+import { putPreferences, readPreferences } from "@/lib/catalog/preferences";
+import { reportsDb } from "@/lib/stores/postgres";
 import { forTenant, type Handlers } from "./handler";
 
 export const billingHandlers = {
@@ -9,5 +11,7 @@ export const billingHandlers = {
     createGrant(tx, params.tenant, body, headers["idempotency-key"]),
   listEntries: forTenant(listEntries),
   getBalance: ({ params }) => getBalance(params.tenant),
+  getAccounting: () => readPreferences(reportsDb(), "accounting"),
+  putAccounting: ({ body }, tx) => putPreferences(tx, "accounting", body),
   getBooks: () => checkBooks(),
 } satisfies Partial<Handlers>;

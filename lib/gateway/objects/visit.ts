@@ -1,3 +1,4 @@
+import { NO_CORRECTIONS } from "@/lib/admission/holds";
 import { Refusal } from "@/lib/core/refusals";
 import type { JsonObject } from "@/lib/protocols/json";
 import { matchObjectRoute } from "@/lib/protocols/objects/match";
@@ -113,7 +114,7 @@ class Visit {
     try {
       return await work(await this.relayTo(quote.offer));
     } finally {
-      const released = this.host.admission.settle(hold, [hold.callId, 0, 0, 0]);
+      const released = this.host.admission.settle(hold, NO_CORRECTIONS);
       this.host.lines.wakeHeads(quote.caller.tenant.id);
       await released;
     }

@@ -11,7 +11,7 @@ import { SluiceError } from "@/lib/core/errors";
 import { LIMIT_NAMES, type Limits } from "@/lib/core/limits";
 import { formatDecimal, type Nanos, parseDecimal } from "@/lib/core/money";
 import { quoted } from "@/lib/core/tables/table";
-import { lockAccounts } from "@/lib/ledger/entries";
+import { lockAccounts } from "@/lib/ledger/accounts";
 import type { Transaction } from "@/lib/stores/postgres";
 import {
   type BulkFields,

@@ -132,6 +132,9 @@ CREATE TABLE "plans" (
     "regions" JSONB,
     "allow_own_keys" BOOLEAN NOT NULL DEFAULT false,
     "own_key_fee_percent" TEXT NOT NULL DEFAULT '0',
+    "credit_limit" TEXT,
+    "monthly_grant" TEXT NOT NULL DEFAULT '0',
+    "rollover_months" INTEGER NOT NULL DEFAULT 0,
     "on_client_leave" TEXT NOT NULL DEFAULT 'finish',
     "version" INTEGER NOT NULL DEFAULT 1,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
@@ -150,6 +153,8 @@ CREATE TABLE "tenants" (
     "observe" BOOLEAN,
     "vendors" JSONB,
     "regions" JSONB,
+    "credit_limit" TEXT,
+    "time_zone" TEXT NOT NULL DEFAULT 'UTC',
     "own_key_fallback" BOOLEAN NOT NULL DEFAULT false,
     "suspended" BOOLEAN NOT NULL DEFAULT false,
     "version" INTEGER NOT NULL DEFAULT 1,
@@ -179,6 +184,12 @@ CREATE TABLE "accounts" (
     "tenant_id" TEXT NOT NULL,
     "balance" BIGINT NOT NULL DEFAULT 0,
     "seq" BIGINT NOT NULL DEFAULT 0,
+    "remainders" JSONB NOT NULL DEFAULT '{}',
+    "monthly_grant" BIGINT NOT NULL DEFAULT 0,
+    "month_start" TIMESTAMPTZ(3),
+    "renews_at" TIMESTAMPTZ(3),
+    "overgranted" BIGINT NOT NULL DEFAULT 0,
+    "budgets" JSONB,
 
     CONSTRAINT "accounts_pkey" PRIMARY KEY ("tenant_id")
 );
@@ -191,6 +202,10 @@ CREATE TABLE "entries" (
     "credit" TEXT NOT NULL,
     "amount" BIGINT NOT NULL,
     "balance_after" BIGINT NOT NULL,
+    "grant_ids" TEXT[] NOT NULL DEFAULT '{}',
+    "moved" BIGINT[] NOT NULL DEFAULT '{}',
+    "note" TEXT,
+    "effective_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "entries_pkey" PRIMARY KEY ("tenant_id","seq")
@@ -199,7 +214,11 @@ CREATE TABLE "entries" (
 CREATE TABLE "grants" (
     "id" TEXT NOT NULL,
     "tenant_id" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
     "amount" BIGINT NOT NULL,
+    "paid" BIGINT NOT NULL,
+    "starts_at" TIMESTAMPTZ(3) NOT NULL,
+    "expires_at" TIMESTAMPTZ(3),
     "note" TEXT,
     "entry_seq" BIGINT NOT NULL,
     "idempotency_key" TEXT,
@@ -535,12 +554,35 @@ CREATE AGGREGATE sum_histograms(numeric) (SFUNC = numeric_add, STYPE = numeric, 
 ALTER TABLE entries
   ADD CHECK (amount > 0),
   ADD CONSTRAINT entries_double_entry CHECK (
-    (kind, debit, credit) IN (('grant', 'grants', 'tenant'), ('charge', 'tenant', 'revenue')));
+    (kind, debit, credit) IN (
+      ('grant', 'grants', 'tenant'), ('payment', 'payments', 'tenant'), ('write_off', 'losses', 'tenant'),
+      ('charge', 'tenant', 'revenue'), ('expiry', 'tenant', 'expired'), ('reversal', 'tenant', 'grants')));
+
+-- Remainders are { grant id: [what is left, valid from, valid until] }, with times in milliseconds.
+CREATE FUNCTION move_credit(remainders jsonb, grant_ids text[], moved bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE remainder jsonb; remaining bigint;
+BEGIN
+  FOR i IN 1 .. cardinality(grant_ids) LOOP
+    remainder := remainders -> grant_ids[i];
+    IF remainder IS NULL THEN
+      SELECT jsonb_build_array('0', (extract(epoch FROM starts_at) * 1000)::bigint, (extract(epoch FROM expires_at) * 1000)::bigint)
+      INTO STRICT remainder FROM grants WHERE id = grant_ids[i];
+    END IF;
+    remaining := (remainder ->> 0)::bigint + moved[i];
+    IF remaining < 0 THEN
+      RAISE check_violation USING MESSAGE = format('grant %s would be overdrawn', grant_ids[i]);
+    END IF;
+    remainders := CASE remaining WHEN 0 THEN remainders - grant_ids[i]
+      ELSE jsonb_set(remainders, ARRAY[grant_ids[i]], jsonb_set(remainder, '{0}', to_jsonb(remaining::text))) END;
+  END LOOP;
+  RETURN remainders;
+END $$;
 
 CREATE FUNCTION post_entry() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE accounts
-  SET seq = seq + 1, balance = balance + CASE WHEN NEW.credit = 'tenant' THEN NEW.amount ELSE -NEW.amount END
+  SET seq = seq + 1, balance = balance + CASE WHEN NEW.credit = 'tenant' THEN NEW.amount ELSE -NEW.amount END,
+    remainders = move_credit(remainders, NEW.grant_ids, NEW.moved)
   WHERE tenant_id = NEW.tenant_id
   RETURNING seq, balance INTO NEW.seq, NEW.balance_after;
   IF NOT FOUND THEN
@@ -556,10 +598,10 @@ BEGIN
   RAISE restrict_violation USING MESSAGE = format('%s on %s is refused: %s', TG_OP, TG_TABLE_NAME, TG_ARGV[0]);
 END $$;
 
-CREATE TRIGGER by_entries_only BEFORE UPDATE OR DELETE OR TRUNCATE ON accounts
+CREATE TRIGGER by_entries_only BEFORE UPDATE OF tenant_id, balance, seq, remainders OR DELETE OR TRUNCATE ON accounts
   FOR EACH STATEMENT WHEN (pg_trigger_depth() = 0) EXECUTE FUNCTION refuse_change('only an entry moves a balance');
 CREATE TRIGGER opens_empty BEFORE INSERT ON accounts
-  FOR EACH ROW WHEN (NEW.balance <> 0 OR NEW.seq <> 0) EXECUTE FUNCTION refuse_change('an account opens empty');
+  FOR EACH ROW WHEN (NEW.balance <> 0 OR NEW.seq <> 0 OR NEW.remainders <> '{}') EXECUTE FUNCTION refuse_change('an account opens empty');
 
 CREATE PROCEDURE make_append_only(VARIADIC tables text[]) LANGUAGE plpgsql AS $$
 DECLARE name text;

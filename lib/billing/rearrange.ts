@@ -1,0 +1,88 @@
+import { isDeepStrictEqual } from "node:util";
+import { spendsDocument, tenantDocument } from "@/lib/contracts/documents";
+import type { Account } from "@/lib/ledger/account";
+import { lockAccounts, postEntries, saveArrangements } from "@/lib/ledger/accounts";
+import { markPending } from "@/lib/publishing/outbox";
+import { lockAlone } from "@/lib/stores/locks";
+import { db, type Transaction } from "@/lib/stores/postgres";
+import { readBudgetsToEnforce } from "@/lib/tenants/budgets";
+import { recountSpends } from "@/lib/usage/spends";
+import { prorate, readMonthlyTerms, renew } from "./monthly";
+
+/** Booking waits for these tenants meanwhile, so a change to a large plan goes a page at a time. */
+const PER_ROUND = 200;
+
+const idsOf = (accounts: Account[]): string[] => accounts.map(({ tenantId }) => tenantId);
+
+/** Returns the accounts that changed. */
+async function followPlans(
+  tx: Transaction,
+  accounts: Account[],
+  changedAt: Map<string, Date>,
+): Promise<Account[]> {
+  const terms = await readMonthlyTerms(tx, idsOf(accounts));
+  const changed = accounts.filter(
+    ({ tenantId, month }) => terms.get(tenantId)!.amount !== (month?.amount ?? 0n),
+  );
+  for (const account of changed)
+    renew(account, terms.get(account.tenantId)!, changedAt.get(account.tenantId)!.getTime());
+  await postEntries(tx, changed);
+  const grants = await tx.grant.findMany({
+    where: {
+      kind: "monthly",
+      id: { in: changed.flatMap(({ remainders }) => remainders.map(({ grantId }) => grantId)) },
+    },
+    orderBy: { entrySeq: "desc" },
+  });
+  for (const account of changed) {
+    const { tenantId, month } = account;
+    const ofThisMonth = grants.filter(
+      (each) => each.tenantId === tenantId && month && each.startsAt.getTime() >= month.startMs,
+    );
+    prorate(
+      account,
+      terms.get(tenantId)!,
+      changedAt.get(tenantId)!.getTime(),
+      ofThisMonth.map(({ id }) => id),
+    );
+  }
+  await postEntries(tx, changed);
+  return changed;
+}
+
+/** Likewise. */
+async function followBudgets(tx: Transaction, accounts: Account[]): Promise<Account[]> {
+  const wanted = await readBudgetsToEnforce(tx, idsOf(accounts));
+  const changed = accounts.filter(
+    ({ tenantId, budgets }) => !isDeepStrictEqual(budgets, wanted.get(tenantId)),
+  );
+  if (changed.length === 0) return [];
+  const before = changed.map(({ tenantId, budgets }) => ({ tenantId, budgets }));
+  for (const account of changed) account.budgets = wanted.get(account.tenantId)!;
+  await recountSpends(tx, before, changed, Date.now());
+  await markPending(tx, idsOf(changed).map(spendsDocument));
+  return changed;
+}
+
+async function rearrangePage(tx: Transaction): Promise<number> {
+  // One at a time, so that whoever finds the queue empty knows that its work has committed.
+  await lockAlone(tx, "rearrangements");
+  // A locked row belongs to a change that has not committed, and which comes here itself afterwards.
+  const queued = await tx.$queryRaw<{ tenantId: string; queuedAt: Date }[]>`
+    DELETE FROM rearrangements
+    WHERE tenant_id = ANY (ARRAY(SELECT tenant_id FROM rearrangements LIMIT ${PER_ROUND} FOR UPDATE SKIP LOCKED))
+    RETURNING tenant_id AS "tenantId", queued_at AS "queuedAt"`;
+  const changedAt = new Map(queued.map(({ tenantId, queuedAt }) => [tenantId, queuedAt]));
+  const accounts = await lockAccounts(tx, [...changedAt.keys()]);
+  const changed = [
+    ...new Set([...(await followPlans(tx, accounts, changedAt)), ...(await followBudgets(tx, accounts))]),
+  ];
+  await saveArrangements(tx, changed);
+  await markPending(tx, idsOf(changed).map(tenantDocument));
+  return queued.length;
+}
+
+/** Brings accounts in step with every committed change of a plan, a tenant or a budget. */
+export async function rearrangeAccounts(): Promise<void> {
+  while ((await db().$transaction(rearrangePage)) === PER_ROUND);
+}

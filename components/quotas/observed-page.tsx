@@ -166,6 +166,7 @@ export function ObservedPage(): ReactNode {
         rowKey={({ id }) => id}
         empty={EMPTY}
       />
+      <Enforcements />
       <SelectionBar count={chosen.length} onClear={selection.clear}>
         <Button
           variant="primary"
@@ -175,7 +176,6 @@ export function ObservedPage(): ReactNode {
           <ShieldCheck /> Enforce quotas
         </Button>
       </SelectionBar>
-      <Enforcements />
       {enforcing && (
         <EnforceDialog
           tenants={enforcing}

@@ -131,14 +131,23 @@ describe("observed tenants", () => {
   beforeAll(() => stack.ok("PUT", "/plans/trial", { observe: true }));
 
   test("get suggestions and a replay from their traffic", async () => {
-    await bookedCall(stack, await addTenant(stack, "o-busy", { plan: "trial" }), "simulator");
+    await bookedCall(stack, await addTenant(stack, "o-busy", { plan: "trial" }), "simulator", {
+      usage: { prompt_tokens: 100_000, completion_tokens: 5 },
+    });
     const observed = await allPages(stack, "/observed-tenants?limit=1&headroomPercent=25");
     const { peaks, suggested } = observed.find(({ id }) => id === "o-busy");
-    expect(suggested).toEqual({ rpm: 2, inputTpm: 1300, rpd: 2, inputTpd: 1300 });
+    expect(suggested).toEqual({
+      rpm: 2,
+      inputTpm: 130_000,
+      outputTpm: 20_000,
+      rpd: 2,
+      inputTpd: 130_000,
+      outputTpd: 20_000,
+    });
     expect(await stack.ok("GET", "/tenants/o-busy/peaks")).toEqual(peaks);
     const replay = (limit: number) => stack.ok("GET", `/tenants/o-busy/replay?maxWaitMs=0&inputTpm=${limit}`);
-    expect(await replay(1000)).toMatchObject({ calls: 1, refused: 0 });
-    expect(await replay(999)).toMatchObject({ calls: 1, refused: 1, tightest: "inputTpm" });
+    expect(await replay(100_000)).toMatchObject({ calls: 1, refused: 0 });
+    expect(await replay(99_999)).toMatchObject({ calls: 1, refused: 1, tightest: "inputTpm" });
   });
 
   test("are enforced all or none, and an undo spares later edits", async () => {
@@ -218,7 +227,9 @@ describe("an import", () => {
     expect((await chat(stack, secret)).status).toBe(200);
   });
 
-  test("refuses a file over the limit", async () => {
+  test("refuses a file over a limit", async () => {
+    const rows = Array.from({ length: 2001 }, (_, index) => `many-${index},starter,1\n`);
+    expectError(await send("/preview", `id,plan,credit\n${rows.join("")}`), 413, undefined, /2000 opening/);
     expectError(await send("", "x".repeat(4 * 1024 * 1024 + 1)), 413);
   });
 });

@@ -5,6 +5,7 @@ import {
   type ImportPreview,
   type ImportRow,
   type ImportSummary,
+  MAX_IMPORT_CREDITS,
 } from "@/lib/contracts/imports";
 import { patched } from "@/lib/contracts/patch";
 import { SluiceError } from "@/lib/core/errors";
@@ -113,6 +114,12 @@ async function planImport(
   const known = await readKnown(tx, file);
   const judged = file.rows.map((row) => judge(row, known, file.headers));
   const rows = judged.map(({ row }) => row);
+  if (rows.filter(({ credit }) => credit).length > MAX_IMPORT_CREDITS) {
+    throw new SluiceError(
+      "too_large",
+      `One import can grant ${MAX_IMPORT_CREDITS} opening credits. Split the file into several.`,
+    );
+  }
   const counts = IMPORT_OUTCOMES.map((outcome) => [
     outcome,
     rows.filter((row) => row.outcome === outcome).length,

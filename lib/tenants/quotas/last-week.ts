@@ -7,6 +7,9 @@ import { readMinutes, readPeaks, type TrafficPeaks } from "@/lib/usage/traffic";
 import { readTenants } from "../tenants";
 import { replayMinutes } from "./replay";
 
+/** A call larger than a bucket can never pass, so a quiet week must not leave room for small calls only. */
+const LEAST_TOKENS = 20_000;
+
 const weekAgo = (): number => Date.now() - 7 * DAY_MS;
 
 function asLimits(peaks: TrafficPeaks | undefined): Limits {
@@ -27,7 +30,8 @@ function suggest(peaks: Limits, headroomPercent: number): Limits {
   const suggested = Object.entries(peaks)
     .filter(([, peak]) => peak > 0)
     .map(([name, peak]) => {
-      const least = Math.ceil((peak * (100 + headroomPercent)) / 100);
+      const floor = name === "rpm" || name === "rpd" ? 1 : LEAST_TOKENS;
+      const least = Math.max(floor, Math.ceil((peak * (100 + headroomPercent)) / 100));
       const step = 10 ** Math.max(0, String(least).length - 2);
       return [name, Math.ceil(least / step) * step];
     });

@@ -44,7 +44,7 @@ test("a session that ends leads to sign-in, and then back to the same view", asy
   await expect(page.getByText("You are signed out")).toBeVisible();
   await signIn(page);
   await expect(page).toHaveURL("/tenants/starter?range=7d");
-  await expect(page.getByRole("radio", { name: "7d" })).toBeChecked();
+  await expect(page.getByRole("button", { name: "Range: Last 7 days" })).toBeVisible();
 });
 
 test("a link opened while signed out leads to its page after sign-in", async ({ page, context }) => {

@@ -48,7 +48,7 @@ const inLib = (rooms) => rooms.map((room) => `lib/${room}`);
 export default defineConfig(
   globalIgnores([
     ".next*/",
-    ".sluice/",
+    ".sluice*/",
     "dist/",
     "public/",
     "lib/stores/generated/",

@@ -7,6 +7,6 @@ await main(async () => {
   if (major < 20 || (major === 20 && minor < 19)) {
     throw new Error(`Sluice needs Node 20.19 or later, and this is ${process.versions.node}.`);
   }
-  await prepareCheckout({ dashboard: process.argv[2] === "start" });
+  await prepareCheckout({ dashboard: ["start", "demo"].includes(process.argv[2] ?? "") });
   await import(new URL("../dist/runtime/cli.js", import.meta.url).href);
 });

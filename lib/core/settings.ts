@@ -53,6 +53,8 @@ const settingsSchema = z.object({
   SLUICE_DRAIN_MS: whole(30_000, 0, 3_600_000),
 });
 
+export const SETTING_NAMES = Object.keys(settingsSchema.shape);
+
 export type Settings = z.infer<typeof settingsSchema>;
 
 const SET_TOGETHER: (keyof Settings)[][] = [

@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { demoCommand } from "./demo/command";
 import { tuneHeap } from "./heap";
 import { Lifetime } from "./lifetime";
 import { simulatorCommand } from "./simulator-command";
@@ -12,14 +13,16 @@ function parseRoles(text: string): string[] {
   throw new InvalidArgumentError(`The roles are ${ROLES.join(", ")}.`);
 }
 
-async function serve(options: StartOptions): Promise<void> {
+async function run(work: (lifetime: Lifetime) => Promise<unknown>, dev = false): Promise<void> {
   // Set before React and Next load, which choose their builds by it.
-  Object.assign(process.env, { NODE_ENV: options.dev ? "development" : "production" });
+  Object.assign(process.env, { NODE_ENV: dev ? "development" : "production" });
   tuneHeap();
   const lifetime = new Lifetime();
-  await import("./start")
-    .then(({ start }) => start(lifetime, options))
-    .catch((error) => lifetime.fail(error));
+  await work(lifetime).catch((error) => lifetime.fail(error));
+}
+
+function serve(options: StartOptions): Promise<void> {
+  return run(async (lifetime) => (await import("./start")).start(lifetime, options), options.dev);
 }
 
 const program = new Command("sluice").description("An LLM gateway that shares fairly and charges exactly");
@@ -47,5 +50,7 @@ program
     const { recover } = await import("./recover");
     await recover(email).catch((error: Error) => program.error(error.message));
   });
+
+program.addCommand(demoCommand(run));
 
 await program.addCommand(simulatorCommand).parseAsync();

@@ -17,6 +17,8 @@ export interface StartOptions {
   roles: string[];
   /** Next reloads what changes, and serves calls too, through app/v1. */
   dev: boolean;
+  /** Runs once the stores are ready, before any role starts. */
+  prepare?: () => Promise<void>;
 }
 
 const LAST_ANSWERS_MS = 5000;
@@ -29,7 +31,8 @@ async function nextServesCalls(url: string): Promise<boolean> {
   return response.status !== 503;
 }
 
-export async function start(lifetime: Lifetime, { roles, dev }: StartOptions): Promise<void> {
+/** Returns the address that it serves. */
+export async function start(lifetime: Lifetime, { roles, dev, prepare }: StartOptions): Promise<string> {
   const given = readSettings();
   const server = new FrontServer(dev);
   const port = await server.listen(given.SLUICE_HOST, given.PORT);
@@ -42,6 +45,7 @@ export async function start(lifetime: Lifetime, { roles, dev }: StartOptions): P
     console.log(`Applied migration ${name}.`);
   lifetime.atEnd(() => Promise.all([closePostgres(), closeRedis()]));
   await joinInstallation();
+  await prepare?.();
 
   if (roles.includes("worker")) playWorker(lifetime);
   lifetime.atEnd(() => server.close(dev ? given.SLUICE_DRAIN_MS : LAST_ANSWERS_MS));
@@ -56,10 +60,11 @@ export async function start(lifetime: Lifetime, { roles, dev }: StartOptions): P
     console.log("Waiting for a process with the worker role to fill Redis...");
   }
   await waitFor(dev ? () => nextServesCalls(url) : servesCalls);
-  if (lifetime.ending) return;
+  if (lifetime.ending) return url;
   // Last, because the starter's key can be shown only by the start that makes it.
   const setupToken = roles.includes("dashboard") ? await issueSetupToken() : null;
   const starter = roles.includes("gateway") ? await createStarter() : null;
   announced = true;
   console.log(bannerText({ url, roles, setupToken, starter }));
+  return url;
 }

@@ -1,0 +1,71 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { request } from "undici";
+import { messageOf } from "@/lib/core/errors";
+import { log } from "@/lib/core/log";
+import { SECOND_MS } from "@/lib/core/time";
+import { db } from "@/lib/stores/postgres";
+import { keepInCredit } from "./credit";
+import { Dice } from "./dice";
+import type { Stage } from "./stage";
+import { reshape, STORIES } from "./stories/all";
+import type { Live } from "./story";
+import { callsPerHour, planCall, type PlannedCall } from "./traffic";
+import { requestOf } from "./wire";
+
+/** Far busier than the history, so that there is always something to watch. */
+const CALLS_PER_SECOND = 0.4;
+const CREDIT_CHECK_MS = 20 * SECOND_MS;
+
+async function usualTraffic({ stage, send, pause }: Live): Promise<void> {
+  for (const dice = new Dice(Date.now()); ; await pause(SECOND_MS)) {
+    const nowMs = Date.now();
+    const rates = stage.tenants.map((tenant) => callsPerHour(stage, tenant, nowMs));
+    const total = rates.reduce((sum, rate) => sum + rate);
+    stage.tenants.forEach((tenant, index) => {
+      if (!dice.chance((CALLS_PER_SECOND * rates[index]!) / total)) return;
+      const call = planCall(tenant, nowMs, dice);
+      if (reshape(stage, call, dice)) void send(call);
+    });
+  }
+}
+
+async function payingTenants({ stage, pause }: Live): Promise<void> {
+  for (; ; await pause(CREDIT_CHECK_MS)) {
+    const charged = await db().account.findMany({ where: { seq: { gt: 0 } } });
+    const ours = stage.tenants.filter(({ id }) => charged.some(({ tenantId }) => tenantId === id));
+    await keepInCredit(stage, new Map(ours.map(({ id }) => [id, 0n])));
+  }
+}
+
+/** Starts the traffic and the stories, and returns the way to stop them. */
+export function playLive(stage: Stage, url: string): () => Promise<void> {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const report = (error: unknown): void => {
+    if (!signal.aborted) log.warn({ cause: messageOf(error) }, "Part of the demo's traffic failed");
+  };
+  async function send(call: PlannedCall): Promise<void> {
+    const key = stage.state.keys.findLast(({ tenant, name }) => tenant === call.tenant && name === call.key)!;
+    const headers = {
+      authorization: `Bearer ${key.secret}`,
+      "content-type": "application/json",
+      "x-sluice-tags": call.tags.join(),
+      "x-sluice-end-user": call.endUser,
+    };
+    const { path, body } = requestOf(call);
+    await (await request(url + path, { method: "POST", headers, body, signal })).body.text();
+  }
+  const live: Live = {
+    stage,
+    send: (call) => send(call).catch(report),
+    pause: (ms) => sleep(ms, undefined, { signal }),
+  };
+  const strands = [usualTraffic, payingTenants, ...STORIES.flatMap((story) => story.live ?? [])];
+  const playing = strands.map((play) => play(live).catch(report));
+  return async () => {
+    stopping.abort();
+    await Promise.all(playing);
+  };
+}

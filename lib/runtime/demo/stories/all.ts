@@ -1,0 +1,19 @@
+import type { Dice } from "../dice";
+import type { Stage } from "../stage";
+import type { Story } from "../story";
+import type { PlannedCall } from "../traffic";
+import { churn } from "./churn";
+import { mishaps } from "./mishaps";
+import { noisyNeighbour } from "./noisy-neighbour";
+import { opening } from "./opening";
+import { outgrownLimits } from "./outgrown-limits";
+import { people } from "./people";
+import { signUps } from "./sign-ups";
+
+/** Events of the same moment happen in this order. */
+export const STORIES: Story[] = [opening, signUps, people, noisyNeighbour, outgrownLimits, churn, mishaps];
+
+/** Lets every story alter the call, and says whether it is still to be made. */
+export function reshape(stage: Stage, call: PlannedCall, dice: Dice): boolean {
+  return STORIES.every((story) => story.reshape?.(call, stage.daysAgo(call.timeMs), dice) !== false);
+}

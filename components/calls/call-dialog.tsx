@@ -1,9 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { formatMoney } from "@/components/format/money";
 import { modeLabel } from "@/components/sheets/classes";
 import { SheetView } from "@/components/sheets/sheet-view";
+import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { CodeBlock } from "@/components/ui/copy";
 import { Dialog, DialogBody } from "@/components/ui/dialog";
@@ -11,7 +13,8 @@ import { Fold } from "@/components/ui/fold";
 import { Notice } from "@/components/ui/notice";
 import { ErrorState, Skeleton } from "@/components/ui/states";
 import { Mono } from "@/components/ui/text";
-import type { CallDetail } from "@/lib/contracts/calls";
+import { type CallDetail, callDetail } from "@/lib/contracts/calls";
+import { tenantsView } from "@/lib/contracts/operator-only";
 import type { CallFlag } from "@/lib/core/calls";
 import { CallAttempts } from "./call-attempts";
 import { CallFacts } from "./call-facts";
@@ -22,7 +25,7 @@ const FLAG_TEXTS: Record<CallFlag, string> = {
   overrun: "The charge exceeded the hold.",
   client_left: "The client left before the answer ended.",
   bulk: "It went in the bulk lane, which uses only what interactive calls leave.",
-  own_key: "The tenant's own key served it, so it cost you nothing and only the plan's fee is charged.",
+  own_key: "The tenant's own key served it, so only the plan's fee is charged.",
   translated: "Its route speaks another protocol, so the request and the answer were translated.",
   capped: "The provider was sent a lower output cap than the client asked for or the model allows.",
   inconsistent_usage: "The provider's token counts contradict each other.",
@@ -76,9 +79,14 @@ function Explanation({ call }: { call: CallDetail }): ReactNode {
 }
 
 export function CallDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
+  const tenant = useTenantId();
+  const inPortal = useInPortal();
   const { data, error, refetch } = useQuery({
-    queryKey: ["call", id],
-    queryFn: () => api.getCall({ params: { call: id } }),
+    queryKey: ["call", id, inPortal && tenant],
+    queryFn: async () =>
+      inPortal
+        ? (tenantsView(callDetail, await api.getTenantCall({ params: { tenant, call: id } })) as CallDetail)
+        : api.getCall({ params: { call: id } }),
   });
   return (
     <Dialog wide title="Call" description={<Mono>{id}</Mono>} onClose={onClose}>

@@ -1,5 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { useInPortal } from "@/components/access/principal";
 import { formatMoney } from "@/components/format/money";
 import { formatCount, formatDuration, NONE } from "@/components/format/numbers";
 import { formatSecond } from "@/components/format/times";
@@ -9,6 +10,9 @@ import { Fact, Facts } from "@/components/ui/facts";
 import { Faint, Mono } from "@/components/ui/text";
 import type { CallDetail } from "@/lib/contracts/calls";
 import { inputTokens, outputTokens } from "@/lib/core/usage";
+import { useKeys } from "./use-keys";
+
+const LINK = "rounded-sm text-accent hover:underline";
 
 function Drift({ actual, estimate }: { actual: number; estimate: number }): ReactNode {
   return (
@@ -19,15 +23,25 @@ function Drift({ actual, estimate }: { actual: number; estimate: number }): Reac
 }
 
 export function CallFacts({ call }: { call: CallDetail }): ReactNode {
+  const inPortal = useInPortal();
+  const keyName = useKeys(call.tenant)?.find(({ id }) => id === call.key)?.name;
   return (
     <Facts>
+      {!inPortal && (
+        <Fact label="Tenant">
+          <Link href={`/tenants/${call.tenant}`} className={LINK}>
+            {call.tenant}
+          </Link>
+        </Fact>
+      )}
       <Fact label="Model">
-        <Link
-          href={`/models/${encodeURIComponent(call.model)}`}
-          className="rounded-sm text-accent hover:underline"
-        >
-          {call.model}
-        </Link>
+        {inPortal ? (
+          call.model
+        ) : (
+          <Link href={`/models/${encodeURIComponent(call.model)}`} className={LINK}>
+            {call.model}
+          </Link>
+        )}
       </Fact>
       {call.provider && (
         <Fact label="Route">{routeLabel({ provider: call.provider, model: call.providerModel! })}</Fact>
@@ -49,7 +63,7 @@ export function CallFacts({ call }: { call: CallDetail }): ReactNode {
       <Fact label="First byte">{formatDuration(call.firstByteMs)}</Fact>
       <Fact label="Latency">{formatDuration(call.latencyMs)}</Fact>
       <Fact label="Key">
-        <Mono>{call.key}</Mono>
+        {keyName} <Mono>{call.key}</Mono>
       </Fact>
       {call.endUser && <Fact label="End user">{call.endUser}</Fact>}
       {call.tags.length > 0 && (

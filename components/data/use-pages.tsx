@@ -14,7 +14,7 @@ interface PagesOptions<Row> {
   limit?: number;
   /** Keeps the first page fresh. */
   live?: boolean;
-  read: (query: { cursor?: string; limit: number }) => Promise<Page<Row>>;
+  read: (query: { cursor?: string; limit: number }, signal: AbortSignal) => Promise<Page<Row>>;
 }
 
 /** Walks a cursor-paged list. Gives the `query` and `footer` of a DataTable. */
@@ -30,7 +30,7 @@ export function usePages<Row>(options: PagesOptions<Row>): {
   const cursor = cursors.at(-1);
   const query = useQuery({
     queryKey: [...key, limit, cursor],
-    queryFn: () => read({ cursor, limit }),
+    queryFn: ({ signal }) => read({ cursor, limit }, signal),
     placeholderData: keepPreviousData,
     refetchInterval: live && !cursor && LIVE_MS,
   });

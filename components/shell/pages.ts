@@ -7,6 +7,7 @@ import {
   House,
   KeyRound,
   Layers,
+  List,
   Server,
   Users,
   Settings,
@@ -54,6 +55,7 @@ export const CONSOLE: Section[] = [
       page("/observed", "Observed tenants", "limits:read"),
     ],
   },
+  single(page("/calls", "Calls", "calls:read"), List),
   single(page("/plans", "Plans", "catalog:read"), Layers),
   single(page("/models", "Models", "catalog:read"), Box),
   single(page("/providers", "Providers", "catalog:read"), Server),
@@ -95,6 +97,7 @@ export const TENANT: Section[] = [
 export const PORTAL: Section[] = [
   single(page("", "Overview", "usage:read"), House),
   single(page("/usage", "Usage", "usage:read"), ChartColumn),
+  single(page("/calls", "Calls", "calls:read"), List),
   {
     label: "Keys",
     icon: KeyRound,

@@ -31,7 +31,10 @@ function file({ mediaType, name, body }: Download): Response {
   const headers = new Headers({ "content-type": mediaType, "cache-control": "no-store" });
   if (name) headers.set("content-disposition", `attachment; filename="${name.replace(/[^\w.-]/g, "_")}"`);
   const bytes = Readable.from(body instanceof Uint8Array ? [body] : body, { objectMode: false });
-  return new Response(Readable.toWeb(bytes) as ReadableStream, { headers });
+  // Left to itself, Node would queue as many chunks for a slow client as its limit has bytes.
+  return new Response(Readable.toWeb(bytes, { strategy: { highWaterMark: 1 } }) as ReadableStream, {
+    headers,
+  });
 }
 
 /** Every answer passes through its schema, which drops whatever the route did not declare. */

@@ -1,13 +1,25 @@
 import { z } from "zod";
 import { CALL_FLAGS, CALL_STATUSES } from "@/lib/core/calls";
 import { FEE_CLASSES, TOKEN_CLASSES, TOKEN_TOTALS, type UsageClass } from "@/lib/core/usage";
-import { dollars, pageOf, pageQuery, time } from "./fields";
+import {
+  CURSOR_ERROR,
+  decimal,
+  dollars,
+  modelId,
+  moment,
+  pageOf,
+  pageQuery,
+  slug,
+  text,
+  time,
+} from "./fields";
 import { operatorOnly } from "./operator-only";
-import type { Route } from "./route";
+import { download, type Route } from "./route";
 import { sheet } from "./sheets";
 import { tenantParams } from "./tenants";
 
-const callId = z.string().regex(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "must be a call id");
+export const CALL_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const callId = z.string().regex(CALL_ID, "must be a call id");
 
 export const tokens = z
   .record(z.enum(TOKEN_TOTALS), z.number())
@@ -121,15 +133,69 @@ export const callDetail = call.extend({
 });
 export type CallDetail = z.infer<typeof callDetail>;
 
+export const STATUS_FILTERS = [...CALL_STATUSES, "error"] as const;
+export const FLAG_FILTERS = ["estimated", ...CALL_FLAGS] as const;
+
+const tenantFilters = z.strictObject({
+  from: moment.optional().describe("By the start of the call"),
+  to: moment.optional().describe("Not included"),
+  model: modelId.optional(),
+  key: text(128).optional().describe("A key's id"),
+  provider: text(200).optional().describe("Of the last attempt. For the operator only"),
+  tag: text(600).optional().describe("Calls with this tag. With commas: calls with exactly these tags"),
+  endUser: text(512).optional(),
+  status: z.enum(STATUS_FILTERS).optional().describe("`error` is failed or lost"),
+  flag: z.enum(FLAG_FILTERS).optional(),
+  minCharge: decimal(1_000_000).optional().describe("Dollars"),
+  search: text(200).optional().describe("A call's whole id or, for the operator, the provider's request id"),
+});
+const allFilters = tenantFilters.extend({ tenant: slug.optional() });
+export type CallFilters = z.output<typeof allFilters>;
+
+const paging = pageQuery(z.string().regex(CALL_ID, CURSOR_ERROR)).shape;
+const callPage = pageOf(call).extend({
+  searchedTo: time
+    .nullable()
+    .describe("Set when the search paused at this time before the page was full. Go on from nextCursor"),
+});
+export type CallPage = z.infer<typeof callPage>;
+
 export const callRoutes = {
+  listAllCalls: {
+    method: "GET",
+    path: "/calls",
+    summary: "List the booked calls of all tenants, newest first",
+    permission: "calls:read",
+    query: allFilters.extend(paging),
+    output: callPage,
+  },
+  exportAllCalls: {
+    method: "GET",
+    path: "/calls.csv",
+    summary: "Download the booked calls of all tenants, newest first",
+    permission: "calls:read",
+    query: allFilters,
+    output: download("text/csv"),
+  },
+  exportCalls: {
+    method: "GET",
+    path: "/tenants/{tenant}/calls.csv",
+    params: tenantParams,
+    summary: "Download a tenant's booked calls, newest first",
+    permission: "calls:read",
+    query: tenantFilters.extend({
+      view: z.literal("tenant").optional().describe("Gives the operator the file that the tenant would get"),
+    }),
+    output: download("text/csv"),
+  },
   listCalls: {
     method: "GET",
     path: "/tenants/{tenant}/calls",
     params: tenantParams,
     summary: "List a tenant's booked calls, newest first",
     permission: "calls:read",
-    query: pageQuery(callId),
-    output: pageOf(call),
+    query: tenantFilters.extend(paging),
+    output: callPage,
   },
   getCall: {
     method: "GET",

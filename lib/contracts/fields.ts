@@ -53,6 +53,10 @@ export const timeZone = z
 /** In dollars. Admission counts exactly up to a few million. */
 export const MOST_ALLOWANCE = 1_000_000;
 
+export const moment = z.iso
+  .datetime({ offset: true, error: "must be a time such as 2026-03-01T00:00:00Z" })
+  .refine((value) => value >= "2000" && value < "2100", "must be in the years 2000 to 2099");
+
 function perLimit<Name extends LimitName, T extends z.ZodType>(
   names: readonly Name[],
   value: T,

@@ -1,7 +1,7 @@
 import { IANAZone } from "luxon";
 import { z } from "zod";
 import { tokens } from "./calls";
-import { dollars, modelId, slug, text, time, whole } from "./fields";
+import { dollars, modelId, moment, slug, text, time, whole } from "./fields";
 import { operatorOnly } from "./operator-only";
 import type { Route } from "./route";
 import { tenantParams } from "./tenants";
@@ -15,10 +15,6 @@ export const USAGE_SPLITS = ["tenant", ...TENANT_SPLITS] as const;
 export type UsageSplit = (typeof USAGE_SPLITS)[number];
 
 export const STEP_UNITS = ["minute", "hour", "day", "week", "month", "year"] as const;
-
-const moment = z.iso
-  .datetime({ offset: true, error: "must be a time such as 2026-03-01T00:00:00Z" })
-  .refine((value) => value >= "2000" && value < "2100", "must be in the years 2000 to 2099");
 
 const periodQuery = z.strictObject({
   range: z.enum(USAGE_RANGES).default("24h").describe("Ends now, or at `to`. Ignored with `from`"),

@@ -1,5 +1,4 @@
 import type { PriceSheet } from "@/lib/contracts/documents";
-import { toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
 import type { Attempt, Call, CallDetail, Itemisation } from "@/lib/contracts/calls";
 import { SluiceError } from "@/lib/core/errors";
 import { timeOfCall } from "@/lib/core/ids";
@@ -91,19 +90,21 @@ function viewOf(row: CallRow): Call {
   };
 }
 
-export async function listCalls(tx: Transaction, tenantId: string, query: PageQuery): Promise<Page<Call>> {
-  const rows = await tx.call.findMany({
-    where: { tenantId, id: { lt: query.cursor } },
-    orderBy: { id: "desc" },
-    take: query.limit + 1,
-  });
-  return toPage(rows.map(viewOf), query.limit, (call) => call.id);
+function readAs<T>(tenantId: string | undefined, read: (tx: Transaction) => Promise<T>): Promise<T> {
+  return tenantId === undefined ? read(reportsDb()) : withTenant(tenantId, read);
+}
+
+export async function readCalls(ids: string[], tenantId: string | undefined): Promise<Call[]> {
+  if (ids.length === 0) return [];
+  const rows = await readAs(tenantId, (tx) =>
+    tx.call.findMany({ where: { id: { in: ids } }, orderBy: { id: "desc" } }),
+  );
+  return rows.map(viewOf);
 }
 
 /** To a tenant, another's call is one that is not booked. */
 export async function getCall(id: string, tenantId?: string): Promise<CallDetail> {
-  const find = (tx: Transaction): Promise<CallRow | null> => tx.call.findUnique({ where: { id, tenantId } });
-  const row = await (tenantId === undefined ? find(reportsDb()) : withTenant(tenantId, find));
+  const row = await readAs(tenantId, (tx) => tx.call.findUnique({ where: { id, tenantId } }));
   if (!row)
     throw new SluiceError("not_found", `No call ${id} is booked. A call is booked just after it ends.`);
   const price = await reportsDb().price.findUniqueOrThrow({ where: { id: row.priceId } });

@@ -1,8 +1,44 @@
-import { getCall, listCalls } from "@/lib/usage/calls";
-import { forTenant, type Handlers } from "./handler";
+import type { CallFilters } from "@/lib/contracts/calls";
+import type { Download } from "@/lib/contracts/route";
+import { SluiceError } from "@/lib/core/errors";
+import { withTenant } from "@/lib/stores/postgres";
+import { requireTenant } from "@/lib/tenants/tenants";
+import { exportCalls } from "@/lib/usage/call-export";
+import { listCalls, resolveSearch, type CallSearch } from "@/lib/usage/call-search";
+import { getCall } from "@/lib/usage/calls";
+import type { Handlers } from "./handler";
+
+async function searchOf(filters: CallFilters, byOperator: boolean): Promise<CallSearch | null> {
+  const { from, to, provider } = filters;
+  if (provider && !byOperator)
+    throw new SluiceError("forbidden", "Only the operator can filter by provider.", "provider");
+  if (from && to && Date.parse(to) <= Date.parse(from))
+    throw new SluiceError("invalid_request", "to must be after from.", "to");
+  return resolveSearch(filters, byOperator);
+}
+
+async function tenantsSearch(
+  tenant: string,
+  filters: CallFilters,
+  byOperator: boolean,
+): Promise<CallSearch | null> {
+  await withTenant(tenant, (tx) => requireTenant(tx, tenant));
+  return searchOf({ ...filters, tenant }, byOperator);
+}
+
+function fileOf(name: string, search: CallSearch | null, byOperator: boolean): Download {
+  return { mediaType: "text/csv; charset=utf-8", name, body: exportCalls(search, byOperator) };
+}
 
 export const callHandlers = {
-  listCalls: forTenant(listCalls),
+  listAllCalls: async ({ query }) => listCalls(await searchOf(query, true), query),
+  listCalls: async ({ params, query, principal }) =>
+    listCalls(await tenantsSearch(params.tenant, query, principal.role !== null), query),
+  exportAllCalls: async ({ query }) => fileOf("calls.csv", await searchOf(query, true), true),
+  async exportCalls({ params: { tenant }, query, principal }) {
+    const byOperator = principal.role !== null && query.view !== "tenant";
+    return fileOf(`calls-${tenant}.csv`, await tenantsSearch(tenant, query, byOperator), byOperator);
+  },
   getCall: ({ params }) => getCall(params.call),
   getTenantCall: ({ params }) => getCall(params.call, params.tenant),
 } satisfies Partial<Handlers>;

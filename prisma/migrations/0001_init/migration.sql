@@ -528,6 +528,11 @@ ALTER TABLE installation ADD CHECK (singleton);
 -- Booking makes each month's partition of calls here, out of Prisma's sight.
 CREATE SCHEMA partitions;
 
+-- For the call log, whose queries repeat these expressions. Few calls are in the first two, and the hash keeps the third small.
+CREATE INDEX calls_amiss ON calls (id) WHERE status <> 'ok' OR estimated;
+CREATE INDEX calls_amiss_by_tenant ON calls (tenant_id, id) WHERE status <> 'ok' OR estimated;
+CREATE INDEX calls_by_request ON calls (hashtext(provider_request_id), id) WHERE provider_request_id IS NOT NULL;
+
 -- These rows are rewritten all the time; spare room on the page keeps their indexes still.
 ALTER TABLE accounts SET (fillfactor = 50);
 ALTER TABLE provider_minutes SET (fillfactor = 80);

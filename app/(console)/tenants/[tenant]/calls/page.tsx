@@ -1,6 +1,1 @@
-import type { ReactNode } from "react";
-import { CallsTable } from "@/components/calls/calls-table";
-
-export default function Calls(): ReactNode {
-  return <CallsTable />;
-}
+export { CallLog as default } from "@/components/calls/call-log";

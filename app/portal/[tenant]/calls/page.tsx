@@ -1,0 +1,1 @@
+export { CallLog as default } from "@/components/calls/call-log";

@@ -1,0 +1,178 @@
+import { ListFilter, Search, X } from "lucide-react";
+import { parseAsString, useQueryStates } from "nuqs";
+import { type ReactNode, type SubmitEvent, useState } from "react";
+import { useInPortal } from "@/components/access/principal";
+import { Button } from "@/components/ui/button";
+import { Input, Select } from "@/components/ui/controls";
+import { Field } from "@/components/ui/field";
+import { Popover } from "@/components/ui/popover";
+import { callRoutes, type FLAG_FILTERS, type STATUS_FILTERS } from "@/lib/contracts/calls";
+import { useKeys } from "./use-keys";
+
+const LABELS = {
+  tenant: "Tenant",
+  status: "Status",
+  model: "Model",
+  key: "Key",
+  provider: "Provider",
+  tag: "Tag",
+  endUser: "End user",
+  flag: "Flag",
+  minCharge: "Minimum charge",
+};
+type Name = keyof typeof LABELS;
+type Values = Partial<Record<Name, string>>;
+const NAMES = Object.keys(LABELS) as Name[];
+const PARAMETERS = Object.fromEntries(
+  [...NAMES, "search"].map((name) => [name, parseAsString.withDefault("")]),
+);
+
+const STATUSES: Record<(typeof STATUS_FILTERS)[number], string> = {
+  ok: "OK",
+  error: "Failed or lost",
+  failed: "Failed",
+  stopped: "Stopped",
+  lost: "Lost",
+};
+const FLAGS: Record<(typeof FLAG_FILTERS)[number], string> = {
+  estimated: "Estimated",
+  overrun: "Over its hold",
+  client_left: "Client left",
+  bulk: "Bulk lane",
+  own_key: "Own key",
+  translated: "Translated",
+  capped: "Output capped",
+  inconsistent_usage: "Inconsistent usage",
+  unpriced_usage: "Unpriced usage",
+};
+
+export interface Filters {
+  /** Those that this page offers. */
+  names: Name[];
+  values: Values;
+  /** The words for the values of a filter that is chosen from a list. */
+  choices: Partial<Record<Name, Record<string, string>>>;
+  search: string;
+  set: (values: Values & { search?: string }) => void;
+  clear: () => void;
+}
+
+/** The filters in the address. `tenant` is the page's own, if it has one. */
+export function useFilters(tenant: string | undefined): Filters {
+  const [address, set] = useQueryStates(PARAMETERS, { history: "push" });
+  const inPortal = useInPortal();
+  const names = NAMES.filter((name) => !(name === "tenant" && tenant) && !(name === "provider" && inPortal));
+  const keys = useKeys(tenant ?? (address.tenant || undefined));
+  const key = keys && Object.fromEntries(keys.map(({ id, name, hint }) => [id, `${name} …${hint}`]));
+  return {
+    names,
+    values: Object.fromEntries(names.flatMap((name) => (address[name] ? [[name, address[name]]] : []))),
+    choices: { status: STATUSES, flag: FLAGS, key },
+    search: address.search!,
+    set: (values) => void set(values, { history: "search" in values ? "replace" : "push" }),
+    clear: () => void set(null),
+  };
+}
+
+function FilterForm({ filters, close }: { filters: Filters; close: () => void }): ReactNode {
+  const [typed, setTyped] = useState(filters.values);
+  const [errors, setErrors] = useState<Values>({});
+  function apply(event: SubmitEvent): void {
+    event.preventDefault();
+    const values = Object.entries(typed).map(([name, value]) => [name, value.trim()]);
+    const { error } = callRoutes.listAllCalls.query.safeParse(
+      Object.fromEntries(values.filter(([, value]) => value)),
+    );
+    if (error)
+      return setErrors(
+        Object.fromEntries(error.issues.map(({ path, message }) => [path[0], `This ${message}.`])),
+      );
+    filters.set(Object.fromEntries(values));
+    close();
+  }
+  return (
+    <form onSubmit={apply} className="grid grid-cols-2 gap-3">
+      {filters.names.map((name) => {
+        const [value, choices] = [typed[name] ?? "", filters.choices[name]];
+        const onChange = ({ target }: { target: { value: string } }): void =>
+          setTyped({ ...typed, [name]: target.value });
+        return (
+          <Field key={name} label={LABELS[name]} error={errors[name]}>
+            {(control) =>
+              choices ? (
+                <Select {...control} value={value} onChange={onChange}>
+                  {Object.entries({ [value]: value, "": "Any", ...choices }).map(([each, label]) => (
+                    <option key={each} value={each}>
+                      {label}
+                    </option>
+                  ))}
+                </Select>
+              ) : (
+                <Input
+                  {...control}
+                  value={value}
+                  onChange={onChange}
+                  leading={name === "minCharge" && "$"}
+                  placeholder={name === "tenant" || name === "key" ? "Its ID" : "Any"}
+                />
+              )
+            }
+          </Field>
+        );
+      })}
+      <Button type="submit" variant="primary" className="col-span-2">
+        Apply filters
+      </Button>
+    </form>
+  );
+}
+
+export function FilterMenu({ filters }: { filters: Filters }): ReactNode {
+  const trigger = (
+    <Button className="px-2.5">
+      <ListFilter className="text-faint" /> Filter
+    </Button>
+  );
+  return (
+    <Popover label="Filters" trigger={trigger} className="w-[min(26rem,100vw-2rem)] p-3">
+      {(close) => <FilterForm filters={filters} close={close} />}
+    </Popover>
+  );
+}
+
+export function FilterChips({ filters: { values, choices, set } }: { filters: Filters }): ReactNode {
+  return (Object.entries(values) as [Name, string][]).map(([name, value]) => (
+    <button
+      key={name}
+      type="button"
+      title="Remove this filter"
+      onClick={() => set({ [name]: "" })}
+      className="flex h-7 max-w-full items-center gap-1.5 rounded-full border bg-wash pr-2 pl-2.5 text-xs hover:bg-hover"
+    >
+      <span className="shrink-0 text-muted">{LABELS[name]}</span>{" "}
+      <span className="truncate font-medium">
+        {name === "minCharge"
+          ? `$${value}`
+          : (new Map(Object.entries(choices[name] ?? {})).get(value) ?? value)}
+      </span>
+      <X aria-hidden className="size-3 shrink-0 text-faint" />
+    </button>
+  ));
+}
+
+/** Ids are pasted whole, so it searches as the text changes. */
+export function SearchBox({ filters }: { filters: Filters }): ReactNode {
+  const label = useInPortal() ? "Call ID" : "Call ID or provider's request ID";
+  return (
+    <Input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      leading={<Search />}
+      maxLength={200}
+      value={filters.search}
+      onChange={({ target }) => filters.set({ search: target.value.trim() })}
+      className="w-full sm:w-72"
+    />
+  );
+}

@@ -1,0 +1,113 @@
+"use client";
+
+import { Download, LoaderCircle, RotateCw, SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import { useInPortal } from "@/components/access/principal";
+import { RangePicker } from "@/components/charts/range-picker";
+import { type Range, useRange } from "@/components/charts/use-range";
+import { useUrlState } from "@/components/data/use-url-state";
+import { formatDatedMinute } from "@/components/format/times";
+import { useTenantId } from "@/components/tenants/use-tenant-id";
+import { Button } from "@/components/ui/button";
+import { Live } from "@/components/ui/live";
+import { EmptyState } from "@/components/ui/states";
+import { hrefOf } from "@/lib/client/client";
+import type { CallFilters } from "@/lib/contracts/calls";
+import { FilterChips, FilterMenu, type Filters, SearchBox, useFilters } from "./call-filters";
+import { CallRows } from "./call-rows";
+import { NoCalls } from "./calls-table";
+import { useCalls } from "./use-calls";
+
+/** An id names one call, so a search sets the range and the filters aside. The API checks the values. */
+function queryOf({ search, values }: Filters, range: Range): CallFilters {
+  if (search) return { search };
+  const { from, to } = range.span();
+  return { ...values, ...(range.preset !== "all" && { from }), ...(!range.live && { to }) } as CallFilters;
+}
+
+function Searching({ reached }: { reached: string }): ReactNode {
+  return (
+    <p role="status" className="flex h-11 items-center gap-2 px-4 text-muted not-first:border-t">
+      <LoaderCircle className="size-3.5 animate-spin" /> Searched back to {formatDatedMinute(reached)}…
+    </p>
+  );
+}
+
+function NoMatch({ filters, range }: { filters: Filters; range: Range }): ReactNode {
+  const filtered = filters.search || Object.keys(filters.values).length > 0;
+  if (!filtered && range.preset === "all") return <NoCalls />;
+  const action = filtered ? (
+    <Button onClick={filters.clear}>Clear filters</Button>
+  ) : (
+    <Button onClick={() => range.choose("all")}>Show any time</Button>
+  );
+  return (
+    <EmptyState icon={SearchX} title="No calls match" action={action}>
+      {filters.search
+        ? "Search takes a whole ID. A call is listed moments after it ends."
+        : "Refused requests are counted in the charts, but are not calls."}
+    </EmptyState>
+  );
+}
+
+/** The calls of the tenant whose page this is, or else of all. */
+export function CallLog(): ReactNode {
+  const tenant = useTenantId() as string | undefined;
+  const view = useInPortal() ? "tenant" : undefined;
+  const range = useRange("all");
+  const filters = useFilters(tenant);
+  const [openId, open] = useUrlState("call");
+  const wanted = (): CallFilters => queryOf(filters, range);
+  const name = JSON.stringify([range.key, filters.values, filters.search]);
+  // Rows hold still behind an open call, so that closing it returns to the same place.
+  const { query, footer, searching, long } = useCalls({
+    tenant,
+    name,
+    filters: wanted,
+    live: range.live && !openId,
+  });
+  const file = tenant
+    ? hrefOf("exportCalls", { params: { tenant }, query: { ...wanted(), view } })
+    : hrefOf("exportAllCalls", { query: wanted() });
+  const progress = searching && <Searching reached={searching.searchedTo!} />;
+  return (
+    <div className="flex flex-col gap-3">
+      <div className="flex flex-wrap items-center gap-2">
+        <SearchBox filters={filters} />
+        {!filters.search && <RangePicker range={range} />}
+        {!filters.search && <FilterMenu filters={filters} />}
+        <div className="ml-auto flex items-center gap-3">
+          {range.live && !long && <Live stalled={query.isError} />}
+          {long && (
+            <Button variant="ghost" onClick={() => query.refetch()}>
+              <RotateCw /> Refresh
+            </Button>
+          )}
+          <Button asChild>
+            <a href={file} download suppressHydrationWarning>
+              <Download className="text-faint" /> <span className="max-sm:sr-only">Export CSV</span>
+            </a>
+          </Button>
+        </div>
+      </div>
+      <div className="flex flex-wrap gap-2 empty:hidden">
+        {!filters.search && <FilterChips filters={filters} />}
+      </div>
+      <CallRows
+        {...{ openId, open }}
+        query={searching ? { data: searching } : query}
+        footer={progress ?? footer}
+        empty={
+          progress ?? (
+            <>
+              <NoMatch filters={filters} range={range} />
+              {footer}
+            </>
+          )
+        }
+        zone={range.tz}
+        ofAllTenants={!tenant}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,123 @@
+import { CALL_ID, type CallFilters, type CallPage } from "@/lib/contracts/calls";
+import { toPage, type PageQuery } from "@/lib/contracts/pages";
+import { firstCallIdAt, timeOfCall } from "@/lib/core/ids";
+import { parseDecimal } from "@/lib/core/money";
+import { Prisma } from "@/lib/stores/generated/client";
+import { reportsDb, type Transaction } from "@/lib/stores/postgres";
+import { readCalls } from "./calls";
+
+/** Filters once `search` is known to be one kind of id or the other. */
+export type CallSearch = Omit<CallFilters, "search"> & { id?: string; requestId?: string };
+
+/** How many calls one request looks at. Neighbours in time share pages on disk; the calls of an index do not. */
+export const MOST_LOOKED_AT = { inOrder: 50_000, scattered: 5000 };
+
+const { sql } = Prisma;
+const AMISS = sql`(status <> 'ok' OR estimated)`;
+
+type Condition = Prisma.Sql | undefined | false | "";
+
+function allOf(conditions: Condition[]): Prisma.Sql {
+  return Prisma.join([sql`true`, ...conditions.filter(Boolean)], " AND ");
+}
+
+/** A tenant's search must not tell it whether a text is one of our providers' request ids. */
+export async function resolveSearch(
+  { search, ...filters }: CallFilters,
+  byOperator: boolean,
+): Promise<CallSearch | null> {
+  if (search === undefined) {
+    // A key has one tenant, whose index is far shorter than that of all calls.
+    const key =
+      filters.key && !filters.tenant && (await reportsDb().key.findUnique({ where: { id: filters.key } }));
+    return key ? { ...filters, tenant: key.tenantId } : filters;
+  }
+  const id = search.toLowerCase();
+  if (!byOperator) return CALL_ID.test(id) ? { ...filters, id } : null;
+  const isOurs = CALL_ID.test(id) && (await reportsDb().call.count({ where: { id } })) > 0;
+  return isOurs ? { ...filters, id } : { ...filters, requestId: search };
+}
+
+/**
+ * The index to walk. With `= ANY` and its first column in the order, no other index will do, so Postgres cannot
+ * bet on soon meeting a large tenant's calls among everybody's.
+ */
+function walkOf({ id, requestId, tenant, status, flag }: CallSearch): {
+  where: Prisma.Sql;
+  lead?: Prisma.Sql;
+  most: number;
+} {
+  const most = MOST_LOOKED_AT.scattered;
+  if (id) return { where: allOf([sql`id = ${id}::uuid`, tenant && sql`tenant_id = ${tenant}`]), most };
+  if (requestId) {
+    const lead = sql`hashtext(provider_request_id)`;
+    return {
+      where: sql`${lead} = ANY (ARRAY[hashtext(${requestId})]) AND provider_request_id IS NOT NULL`,
+      lead,
+      most,
+    };
+  }
+  const amiss = ((status !== undefined && status !== "ok") || flag === "estimated") && AMISS;
+  if (tenant)
+    return {
+      where: allOf([sql`tenant_id = ANY (ARRAY[${tenant}::text])`, amiss]),
+      lead: sql`tenant_id`,
+      most,
+    };
+  return { where: allOf([amiss]), most: amiss ? most : MOST_LOOKED_AT.inOrder };
+}
+
+function matchOf(search: CallSearch): Prisma.Sql {
+  const { tenant, requestId, model, key, provider, endUser, status, flag, minCharge } = search;
+  const tags = search.tag?.split(",").map((tag) => tag.trim());
+  return allOf([
+    tenant && sql`tenant_id = ${tenant}`,
+    requestId && sql`provider_request_id = ${requestId}`,
+    model && sql`model = ${model}`,
+    key && sql`key_id = ${key}`,
+    provider && sql`provider = ${provider}`,
+    endUser && sql`end_user = ${endUser}`,
+    tags && sql`tags @> ${tags}::text[]`,
+    tags && tags.length > 1 && sql`tags <@ ${tags}::text[]`,
+    status && (status === "error" ? sql`status IN ('failed', 'lost')` : sql`status = ${status}`),
+    flag && (flag === "estimated" ? sql`estimated` : sql`${flag} = ANY (flags)`),
+    minCharge && sql`charge >= ${parseDecimal(minCharge)}`,
+  ]);
+}
+
+/** The ids of a page. It looks at a bounded number of calls, and `paused` when they did not fill the page. */
+export async function findCalls(
+  tx: Transaction,
+  search: CallSearch,
+  { cursor, limit }: PageQuery,
+): Promise<{ ids: string[]; nextCursor: string | null; paused: boolean }> {
+  const { where, lead, most } = walkOf(search);
+  const span = allOf([
+    search.from && sql`id >= ${firstCallIdAt(Date.parse(search.from))}::uuid`,
+    search.to && sql`id < ${firstCallIdAt(Date.parse(search.to))}::uuid`,
+    cursor && sql`id < ${cursor}::uuid`,
+  ]);
+  const orderBy = (first: Prisma.Sql): Prisma.Sql =>
+    lead ? sql`ORDER BY ${first} DESC, id DESC` : sql`ORDER BY id DESC`;
+  const order = orderBy(lead ?? Prisma.empty);
+  // A sort would read every call first, which looks cheap to Postgres in a partition too young for statistics.
+  await tx.$executeRaw`SELECT set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`;
+  const rows = await tx.$queryRaw<{ id: string; matches: boolean | null; last: boolean }[]>`
+    SELECT id, matches, place = ${most} AS last FROM (
+      SELECT ${lead ?? sql`NULL`} AS lead, id, ${matchOf(search)} AS matches,
+        row_number() OVER (${order} ROWS UNBOUNDED PRECEDING) AS place
+      FROM calls WHERE ${where} AND ${span} ${order} LIMIT ${most}) AS seen
+    WHERE matches OR place = ${most} ${orderBy(sql`lead`)} LIMIT ${limit + 1}`;
+  const found = rows.filter(({ matches }) => matches).map(({ id }) => id);
+  const { items: ids, nextCursor } = toPage(found, limit, (id) => id);
+  const edge = rows.find(({ last }) => last)?.id ?? null;
+  return { ids, nextCursor: nextCursor ?? edge, paused: edge !== null && ids.length < limit };
+}
+
+/** Row-level security would undo the choice of index, so it guards the reading of the calls, not of their ids. */
+export async function listCalls(search: CallSearch | null, page: PageQuery): Promise<CallPage> {
+  if (!search) return { items: [], nextCursor: null, searchedTo: null };
+  const { ids, nextCursor, paused } = await reportsDb().$transaction((tx) => findCalls(tx, search, page));
+  const searchedTo = paused ? new Date(timeOfCall(nextCursor!)).toISOString() : null;
+  return { items: await readCalls(ids, search.tenant), nextCursor, searchedTo };
+}

@@ -7,7 +7,7 @@ import {
   House,
   KeyRound,
   Layers,
-  List,
+  ScrollText,
   Server,
   Users,
   Settings,
@@ -55,7 +55,7 @@ export const CONSOLE: Section[] = [
       page("/observed", "Observed tenants", "limits:read"),
     ],
   },
-  single(page("/calls", "Calls", "calls:read"), List),
+  single(page("/calls", "Calls", "calls:read"), ScrollText),
   single(page("/plans", "Plans", "catalog:read"), Layers),
   single(page("/models", "Models", "catalog:read"), Box),
   single(page("/providers", "Providers", "catalog:read"), Server),
@@ -97,7 +97,7 @@ export const TENANT: Section[] = [
 export const PORTAL: Section[] = [
   single(page("", "Overview", "usage:read"), House),
   single(page("/usage", "Usage", "usage:read"), ChartColumn),
-  single(page("/calls", "Calls", "calls:read"), List),
+  single(page("/calls", "Calls", "calls:read"), ScrollText),
   {
     label: "Keys",
     icon: KeyRound,

@@ -1,9 +1,12 @@
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { startStack, type Stack } from "@/e2e/support/stack";
+import { parse } from "csv-parse/sync";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { addPerson } from "@/e2e/support/people";
+import { request, startStack, type Stack } from "@/e2e/support/stack";
 import { until } from "@/e2e/support/until";
 import { newCallId } from "@/lib/core/ids";
 import { startSimulator } from "@/lib/simulator/server";
 import { openCredential } from "@/lib/stores/encryption";
+import { MOST_LOOKED_AT } from "@/lib/usage/call-search";
 import { addTenant, allPages, chat, expectError, PROVIDER } from "./support";
 
 let stack: Stack;
@@ -157,4 +160,144 @@ test("a credential copied to another provider's row does not open", async () => 
     .rows[0];
   expect(openCredential("owner", credential)).toBe(PROVIDER.apiKey);
   expect(() => openCredential("thief", credential)).toThrow(/authenticate/);
+});
+
+describe("the call log", () => {
+  const LOG = "/tenants/logged/calls";
+  const FORMULA = '=HYPERLINK("x"), é';
+  const idsAt = async (path: string) => (await allPages(stack, path)).map(({ id }) => id);
+  const rowsOf = ({ text }: { text: string }) =>
+    parse<Record<string, string>>(text, { columns: true, bom: true });
+  let plain, tagged, failed, guessed, foreign, viewer;
+
+  beforeAll(async () => {
+    const routes = [
+      { provider: "hidden-account", model: "hidden-name", prices: { input: "1", output: "1" } },
+    ];
+    await stack.ok("PUT", "/providers/hidden-account", { protocol: "openai", baseUrl: "builtin:simulator" });
+    await stack.ok("PUT", "/models/logged", { maxOutputTokens: 100, routes });
+    const first = await addTenant(stack, "logged", { plan: "open", markupPercent: "100" });
+    const second = await stack.ok("POST", "/tenants/logged/keys", { name: "second" });
+    const call = async ({ secret }, fields = {}, tags = "") => {
+      const body = { model: "logged", messages: [{ role: "user", content: "Hello" }], ...fields };
+      const headers = { authorization: `Bearer ${secret}`, "x-sluice-tags": tags };
+      const answer = await request(`${stack.url}/v1/chat/completions`, "POST", body, headers);
+      return booked(answer.headers.get("x-sluice-call-id")!);
+    };
+    plain = await call(first, { model: "simulator" }, "a");
+    tagged = await call(
+      second,
+      { user: FORMULA, simulate: { usage: { prompt_tokens: 5000, completion_tokens: 0 } } },
+      "a,b",
+    );
+    failed = await call(first, { simulate: { status: 400 } });
+    guessed = await call(first, { simulate: { usage: null } });
+    foreign = await call(await addTenant(stack, "foreign", { plan: "open" }));
+    viewer = await addPerson(stack, { tenants: { logged: "viewer" } });
+  });
+
+  test("each filter keeps its calls, for one tenant and for all", async () => {
+    const cases = [
+      [{ model: "simulator" }, [plain]],
+      [{ provider: "hidden-account" }, [guessed, failed, tagged]],
+      [{ key: tagged.key }, [tagged]],
+      [{ tag: "a" }, [tagged, plain]],
+      [{ tag: "b, a" }, [tagged]],
+      [{ endUser: FORMULA }, [tagged]],
+      [{ status: "error" }, [failed]],
+      [{ status: "ok", model: "logged" }, [guessed, tagged]],
+      [{ flag: "estimated" }, [guessed]],
+      [{ flag: "overrun" }, [tagged]],
+      [{ minCharge: "0.01" }, [tagged]],
+      [{ minCharge: "0.010000001" }, []],
+      [{ from: tagged.startedAt, to: guessed.startedAt }, [failed, tagged]],
+      [{ search: ` ${failed.id.toUpperCase()} ` }, [failed]],
+      [{ search: tagged.providerRequestId }, [tagged]],
+      [{ search: foreign.id }, []],
+      [{ search: foreign.providerRequestId }, []],
+    ];
+    for (const [filters, calls] of cases) {
+      for (const base of [`${LOG}?limit=1`, "/calls?tenant=logged"]) {
+        const path = `${base}&${new URLSearchParams(filters as Record<string, string>)}`;
+        expect(await idsAt(path), path).toEqual((calls as { id: string }[]).map(({ id }) => id));
+      }
+    }
+    expect(await idsAt("/calls?model=logged&status=ok")).toEqual([foreign.id, guessed.id, tagged.id]);
+    expect(await idsAt(`/calls?key=${foreign.key}`)).toEqual([foreign.id]);
+    expectError(await stack.api("GET", "/calls?from=yesterday"), 400, "from");
+    expectError(
+      await stack.api("GET", `/calls.csv?from=${failed.startedAt}&to=${plain.startedAt}`),
+      400,
+      "to",
+    );
+  });
+
+  test("a tenant gets its itemisation, and nothing of our cost or providers", async () => {
+    const answers = await Promise.all(
+      [`${LOG}/${tagged.id}`, LOG, `${LOG}.csv`].map((path) => viewer.api("GET", path)),
+    );
+    expect(answers[0].body.itemisation).toMatchObject({
+      lines: [{ quantity: 5000, charge: { unitPrice: "2", amount: "0.01" } }],
+      charge: "0.01",
+      matches: true,
+    });
+    for (const { text } of answers) {
+      expect(text).toContain(tagged.id);
+      expect(text).not.toMatch(/hidden-|req_|cost|markup|"prices"|"rates"|provider/i);
+    }
+    expect((await stack.api("GET", `${LOG}.csv?view=tenant`)).text).toBe(answers[2].text);
+    const found = async (text: string) => (await viewer.api("GET", `${LOG}?search=${text}`)).body.items;
+    expect(await found(tagged.id)).toHaveLength(1);
+    expect(await found(tagged.providerRequestId)).toEqual([]);
+    for (const path of [LOG, `${LOG}.csv`])
+      expectError(await viewer.api("GET", `${path}?provider=hidden-account`), 403, "provider");
+    expectError(await viewer.api("GET", `${LOG}/${foreign.id}`), 404);
+  });
+
+  test("the export has the filtered calls, with formulas defused", async () => {
+    expect(rowsOf(await stack.api("GET", "/calls.csv?tag=b"))).toMatchObject([
+      {
+        id: tagged.id,
+        endUser: `'${FORMULA}`,
+        tags: "a,b",
+        inputTokens: "5000",
+        cost: "0.005",
+        charge: "0.01",
+        estimated: "false",
+        provider: "hidden-account",
+      },
+    ]);
+    expect((await stack.api("GET", "/calls.csv?tag=none")).text).toMatch(/^id,startedAt,.*\n$/);
+  });
+
+  describe("of more calls than one request looks at", () => {
+    const MOST = MOST_LOOKED_AT.scattered;
+    const idAt = (place: number) => `${foreign.id.slice(0, 24)}${String(MOST + 2 - place).padStart(12, "0")}`;
+    beforeAll(async () => {
+      await stack.ok("PUT", "/tenants/many", { plan: "open" });
+      await stack.pg.query(
+        `INSERT INTO calls SELECT copy.* FROM calls, generate_series(1, ${MOST + 1}) AS n,
+          jsonb_populate_record(calls, jsonb_build_object('tenant_id', 'many', 'provider_request_id', null,
+            'id', left(id::text, 24) || lpad(n::text, 12, '0'), 'end_user', CASE WHEN n <= 2 THEN 'rare' END)) AS copy
+        WHERE calls.id = $1`,
+        [foreign.id],
+      );
+    });
+
+    test("a search pauses, and loses no call on either side of the pause", async () => {
+      const path = "/tenants/many/calls?endUser=rare";
+      expect(await stack.ok("GET", path)).toMatchObject({
+        items: [{ id: idAt(MOST) }],
+        searchedTo: foreign.startedAt,
+      });
+      expect(await idsAt(path)).toEqual([idAt(MOST), idAt(MOST + 1)]);
+    });
+
+    test("an export is whole, or else its download fails", async () => {
+      const ids = rowsOf(await stack.api("GET", "/tenants/many/calls.csv")).map(({ id }) => id);
+      expect(ids).toEqual(Array.from({ length: MOST + 1 }, (_, index) => idAt(index + 1)));
+      await stack.pg.query("UPDATE calls SET usage = 'unreadable' WHERE id = $1", [idAt(700)]);
+      await expect(stack.api("GET", "/tenants/many/calls.csv")).rejects.toThrow("terminated");
+    });
+  });
 });

@@ -2,8 +2,8 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { useStoresInProcess, type Stores } from "@/e2e/support/stores";
 import { firstCallIdAt } from "@/lib/core/ids";
 import { DAY_MS } from "@/lib/core/time";
-import { closePostgres, withTenant, type Transaction } from "@/lib/stores/postgres";
-import { listCalls } from "@/lib/usage/calls";
+import { closePostgres, reportsDb, type Transaction } from "@/lib/stores/postgres";
+import { findCalls, MOST_LOOKED_AT } from "@/lib/usage/call-search";
 
 const NOW_MS = Date.parse("2027-03-10T12:30:30Z");
 const CALLS = 300_000;
@@ -46,9 +46,9 @@ afterAll(async () => {
   await stores.stop();
 });
 
-/** Runs the real report under row-level security, and asks Postgres how many rows it had to read. */
-function measure<T>(tenant: string, report: (tx: Transaction) => Promise<T>) {
-  return withTenant(tenant, async (tx) => {
+/** Runs the real search, and asks Postgres how many rows it had to read. */
+function measure<T>(report: (tx: Transaction) => Promise<T>) {
+  return reportsDb().$transaction(async (tx) => {
     const readSoFar = async () => {
       const [{ rows }] = await tx.$queryRaw<{ rows: number }[]>`
         SELECT sum(seq_tup_read + coalesce(idx_tup_fetch, 0))::int AS rows FROM pg_stat_xact_user_tables`;
@@ -64,14 +64,27 @@ function measure<T>(tenant: string, report: (tx: Transaction) => Promise<T>) {
 test.each(["small", "gone", "t7"])(
   "each page of the calls of %s reads about a page of rows",
   async (tenant) => {
-    const first = await measure(tenant, (tx) => listCalls(tx, tenant, { limit: 40 }));
-    const second = await measure(tenant, (tx) =>
-      listCalls(tx, tenant, { limit: 40, cursor: first.result.nextCursor! }),
+    const first = await measure((tx) => findCalls(tx, { tenant }, { limit: 40 }));
+    const second = await measure((tx) =>
+      findCalls(tx, { tenant }, { limit: 40, cursor: first.result.nextCursor! }),
     );
     for (const { result, rowsRead } of [first, second]) {
-      expect(result.items).toHaveLength(40);
+      expect(result.ids).toHaveLength(40);
       expect(rowsRead).toBeGreaterThan(40);
       expect(rowsRead).toBeLessThan(400);
     }
   },
 );
+
+test.each([
+  [{ status: "failed" }, 0],
+  [{ flag: "estimated", tenant: "gone" }, 0],
+  [{ requestId: "req_never" }, 0],
+  [{ tag: "never", tenant: "gone" }, MOST_LOOKED_AT.scattered],
+  [{ endUser: "never" }, MOST_LOOKED_AT.inOrder],
+] as const)("a search for %j, which no call matches, looks at %i calls", async (search, most) => {
+  const { result, rowsRead } = await measure((tx) => findCalls(tx, search, { limit: 40 }));
+  expect(result).toMatchObject({ ids: [], paused: most > 0 });
+  expect(rowsRead).toBeGreaterThanOrEqual(most);
+  expect(rowsRead).toBeLessThan(most + 20);
+});

@@ -1,1 +1,15 @@
-export { CallLog as default } from "@/components/calls/call-log";
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { CallLog } from "@/components/calls/call-log";
+import { PageHeader } from "@/components/shell/page-header";
+
+export const metadata: Metadata = { title: "Calls" };
+
+export default function PortalCalls(): ReactNode {
+  return (
+    <>
+      <PageHeader title="Calls" description="Open a call to see how its charge adds up." />
+      <CallLog />
+    </>
+  );
+}

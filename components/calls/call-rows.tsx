@@ -28,7 +28,7 @@ const COLUMNS: Column<Call>[] = [
       </>
     ),
   },
-  { header: "Status", width: "sm:w-28", cell: (call) => <CallStatus call={call} /> },
+  { header: "Status", width: "w-24", cell: (call) => <CallStatus call={call} /> },
   {
     header: "Tokens in",
     width: "w-24",
@@ -82,7 +82,7 @@ export function CallRows({ zone, ofAllTenants, openId, open, ...table }: CallRow
     <>
       <DataTable
         label="Calls"
-        columns={[{ header: "Time", width: "w-36", cell: time }, ...columns]}
+        columns={[{ header: "Time", width: "w-35", cell: time }, ...columns]}
         {...table}
         rowKey={({ id }) => id}
         onOpen={({ id }) => open(id)}

@@ -52,7 +52,7 @@ async function passTime(stage: Stage, setClock: SetClock, fromMs: number, untilM
     });
     const charges = new Map<string, Nanos>();
     for (const { tenantId, charge } of settled) {
-      if (charge !== "0") charges.set(tenantId, (charges.get(tenantId) ?? 0n) + BigInt(charge));
+      charges.set(tenantId, (charges.get(tenantId) ?? 0n) + BigInt(charge));
     }
     await setClock(toMs - 1);
     await keepInCredit(stage, charges);

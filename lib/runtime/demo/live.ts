@@ -4,7 +4,6 @@ import { request } from "undici";
 import { messageOf } from "@/lib/core/errors";
 import { log } from "@/lib/core/log";
 import { SECOND_MS } from "@/lib/core/time";
-import { db } from "@/lib/stores/postgres";
 import { keepInCredit } from "./credit";
 import { Dice } from "./dice";
 import type { Stage } from "./stage";
@@ -32,9 +31,7 @@ async function usualTraffic({ stage, send, pause }: Live): Promise<void> {
 
 async function payingTenants({ stage, pause }: Live): Promise<void> {
   for (; ; await pause(CREDIT_CHECK_MS)) {
-    const charged = await db().account.findMany({ where: { seq: { gt: 0 } } });
-    const ours = stage.tenants.filter(({ id }) => charged.some(({ tenantId }) => tenantId === id));
-    await keepInCredit(stage, new Map(ours.map(({ id }) => [id, 0n])));
+    await keepInCredit(stage, new Map(stage.tenants.map(({ id }) => [id, 0n])));
   }
 }
 

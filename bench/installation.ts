@@ -38,16 +38,24 @@ export class Installation {
     return new Installation(await startProcess([], env), dataFolder, token);
   }
 
+  /** The settings that point at its stores. */
+  stores(): Record<string, string> {
+    return parseEnv(readFileSync(join(this.dataFolder, "stores.env"), "utf8")) as Record<string, string>;
+  }
+
   /** Another process on the same stores. Stop it before the first, which owns them. */
   addGateway(): Promise<SluiceProcess> {
-    const stores = parseEnv(readFileSync(join(this.dataFolder, "stores.env"), "utf8"));
-    return startProcess(["--roles", "gateway"], { ...stores, SLUICE_DATA_DIR: this.dataFolder });
+    return startProcess(["--roles", "gateway"], { ...this.stores(), SLUICE_DATA_DIR: this.dataFolder });
+  }
+
+  send(method: string, path: string, body?: object): Promise<Response> {
+    const headers = { authorization: `Bearer ${this.token}`, "content-type": "application/json" };
+    const url = `${this.first.origin}/api/v1${path}`;
+    return fetch(url, { method, headers, body: JSON.stringify(body) });
   }
 
   async api<Answer>(method: string, path: string, body?: object): Promise<Answer> {
-    const headers = { authorization: `Bearer ${this.token}`, "content-type": "application/json" };
-    const url = `${this.first.origin}/api/v1${path}`;
-    const response = await fetch(url, { method, headers, body: JSON.stringify(body) });
+    const response = await this.send(method, path, body);
     if (!response.ok)
       throw new Error(`${method} ${path} answered ${response.status}: ${await response.text()}`);
     return (await response.json()) as Answer;

@@ -1,8 +1,9 @@
 import { chmodSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { measureFairness } from "./noisy/fairness";
+import { measurePages } from "./pages/pages";
 import { leaveMeasuredCore } from "./processes";
 import type { Plan } from "./rounds";
 import { measureSpeed } from "./speed";
@@ -13,6 +14,8 @@ const { values: options } = parseArgs({
     rounds: { type: "string", default: "3" },
     only: { type: "string", default: "" },
     chart: { type: "boolean", default: false },
+    calls: { type: "string", default: "10000000" },
+    keep: { type: "string" },
   },
 });
 const plan: Plan = {
@@ -28,6 +31,7 @@ chmodSync(folder, 0o711);
 try {
   await measureSpeed(options.only, plan, join(folder, "speed"));
   await measureFairness(options, join(folder, "fairness"));
+  await measurePages(options.only, Number(options.calls), resolve(options.keep ?? join(folder, "pages")));
 } finally {
   rmSync(folder, { recursive: true });
 }

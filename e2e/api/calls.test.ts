@@ -53,6 +53,8 @@ test("a call is explained by the prices, rates and markup of its time", async ()
   expect((await stack.ok("GET", "/tenants/explained/balance")).balance).toBe("9.988816");
   for (const range of ["1h", "24h", "7d", "30d"]) {
     expect(await totalsOf("explained", range)).toMatchObject({ ...money, calls: 1, errors: 0, tokens });
+    // 2048 tokens at $1 in place of $4 a million, plus 50%.
+    expect((await totalsOf("explained", range)).cacheSavings).toBe("0.009216");
   }
 });
 

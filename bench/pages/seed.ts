@@ -1,0 +1,144 @@
+import type { Client } from "pg";
+import { SIMULATOR_URL, tenantDocument } from "@/lib/contracts/documents";
+import { newCallId } from "@/lib/core/ids";
+import { DAY_MS, MINUTE_MS } from "@/lib/core/time";
+import { markPending } from "@/lib/publishing/outbox";
+import { publishPending } from "@/lib/publishing/publish";
+import { db } from "@/lib/stores/postgres";
+import { foldRollups } from "@/lib/usage/fold";
+import { BINS_PER_DOUBLING, DIGITS_PER_BIN } from "@/lib/usage/histogram";
+import { ensurePartitions } from "@/lib/usage/record-calls";
+import type { Installation } from "../installation";
+
+export const TENANTS = 10_000;
+export const DAYS = 90;
+const MODELS = 8;
+const PROVIDERS = 3;
+/** Calls come in sessions: one end user's calls to one model, half a minute apart. */
+const SESSION_CALLS = 10;
+const SPACING_MS = 30_000;
+/** Of ten million calls, a million a month. The rest fall off as 1/rank. */
+const LARGEST_SHARE = 0.3;
+const GRANT_NANOS = 10n ** 15n;
+
+export const tenantAt = (rank: number): string => `tenant-${rank}`;
+
+async function addCatalog(sluice: Installation): Promise<void> {
+  const providers = Array.from({ length: PROVIDERS }, (_, index) => `provider-${index}`);
+  for (const provider of providers)
+    await sluice.api("PUT", `/providers/${provider}`, { protocol: "openai", baseUrl: SIMULATOR_URL });
+  const prices = { input: "2", cacheRead: "0.5", output: "8" };
+  const routes = providers.map((provider) => ({ provider, model: "simulator", prices }));
+  for (let model = 0; model < MODELS; model++)
+    await sluice.api("PUT", `/models/model-${model}`, { maxOutputTokens: 4096, routes });
+  await sluice.api("PUT", "/plans/bench", { limits: { rpm: 600, inputTpm: 1e6 }, markupPercent: "20" });
+}
+
+const TENANTS_SQL = `
+  INSERT INTO tenants (id, name, plan_id, observe)
+  SELECT 'tenant-' || rank, 'Tenant ' || md5(rank::text), 'bench', CASE WHEN rank % 10 = 7 THEN true END
+  FROM generate_series(1, ${TENANTS}) AS rank;
+  INSERT INTO keys (id, tenant_id, name, hash, hint)
+  SELECT 'key_' || left(md5(rank || '-' || number), 16), 'tenant-' || rank, 'Key ' || number, md5(rank || ' ' || number), 'abcd'
+  FROM generate_series(1, ${TENANTS}) AS rank, generate_series(0, CASE WHEN rank <= 100 THEN 9 ELSE 1 END) AS number`;
+
+function sessionsSql(calls: number, endMs: number): string {
+  const sessions = Math.ceil(calls / SESSION_CALLS);
+  return `
+    SELECT setseed(0.5);
+    CREATE TEMPORARY TABLE sessions AS
+    SELECT ${endMs} - (number::bigint * ${DAYS * DAY_MS}) / ${sessions} AS ms, rank,
+      1 + row_number() OVER (PARTITION BY rank ORDER BY number DESC) AS seq,
+      'key_' || left(md5(rank || '-' || floor(random() ^ 2 * CASE WHEN rank <= 100 THEN 10 ELSE 2 END)), 16) AS key_id,
+      'model-' || floor(random() ^ 2 * ${MODELS}) AS model, 'provider-' || floor(random() ^ 2 * ${PROVIDERS}) AS provider,
+      CASE WHEN rank % 2 = 1 THEN 'user-' || floor(random() ^ 3 * (5 + 2000 / rank)) END AS end_user,
+      CASE WHEN rank % 4 = 1 THEN ARRAY['feature-' || floor(random() ^ 2 * 12), 'prod'] END AS tags
+    FROM (
+      SELECT number, CASE WHEN random() < ${LARGEST_SHARE} THEN 1 ELSE floor(2 * ${(TENANTS + 1) / 2} ^ random())::int END AS rank
+      FROM generate_series(1, ${sessions}) AS number) AS drawn`;
+}
+
+/** Priced as the catalog above says. A session's first call never fails, so that its entry has an amount. */
+const CALLS_SQL = `
+  INSERT INTO calls (
+    id, tenant_id, key_id, model, provider, endpoint, price_id, rate_id, markup_percent, status, http_status, error_code,
+    stream, estimated, flags, input, cache_read, cache_write, cache_write_long, output, reasoning,
+    estimated_input_tokens, estimated_output_tokens, hold, cost, charge, cache_savings, entry_seq,
+    wait_ms, first_byte_ms, latency_ms, end_user, tags, provider_request_id)
+  SELECT (lpad(to_hex(ms), 12, '0') || '7' || left(salt, 19))::uuid, 'tenant-' || rank, key_id, model, provider, 'chat',
+    price_id, rate_id, '20', CASE ok WHEN 1 THEN 'ok' ELSE 'failed' END, CASE ok WHEN 1 THEN 200 ELSE 429 END,
+    CASE ok WHEN 0 THEN 'rate_limit_exceeded' END, seq % 2 = 0, false, '{}', input * ok, cached * ok, 0, 0, output * ok, 0,
+    input, output, 50000000, (input * 2000 + cached * 500 + output * 8000) * ok,
+    (input * 2400 + cached * 600 + output * 9600) * ok, cached * 1800 * ok, CASE ok WHEN 1 THEN seq END,
+    wait_ms, 200 + input / 4, 300 + output * 12, end_user, tags, 'req_' || salt
+  FROM (
+    SELECT ms + step * ${SPACING_MS} AS ms, rank, seq, key_id, model, provider, end_user, tags, price_id, rate_id,
+      md5(random()::text) AS salt, (step = 0 OR random() > 0.02)::int AS ok, 50 + (random() ^ 3 * 8000)::int AS input,
+      (step % 2) * 1024 AS cached, 5 + (random() ^ 2 * 900)::int AS output, (random() ^ 40 * 4000)::int AS wait_ms
+    FROM (
+        SELECT sessions.*, prices.id AS price_id, rates.id AS rate_id FROM sessions
+        JOIN prices ON (prices.model_id, provider_id) = (model, provider)
+        JOIN (SELECT model_id, max(id) AS id FROM rates GROUP BY 1) AS rates ON rates.model_id = model
+        ORDER BY ms) AS priced,
+      generate_series(0, ${SESSION_CALLS - 1}) AS step OFFSET 0) AS drawn`;
+
+const START_OF_CALL =
+  "to_timestamp(('x' || left(id::text, 8) || substr(id::text, 10, 4))::bit(48)::bigint / 1000)";
+
+/** The trigger that numbers entries would update one account's row 300,000 times in one transaction. */
+const LEDGER_SQL = `
+  SET session_replication_role = replica;
+  INSERT INTO grants (id, tenant_id, amount, entry_seq) SELECT 'grant_' || id, id, ${GRANT_NANOS}, 1 FROM tenants WHERE plan_id = 'bench';
+  INSERT INTO entries (tenant_id, seq, kind, debit, credit, amount, balance_after)
+  SELECT id, 1, 'grant', 'grants', 'tenant', ${GRANT_NANOS}, ${GRANT_NANOS} FROM tenants WHERE plan_id = 'bench';
+  INSERT INTO entries (tenant_id, seq, kind, debit, credit, amount, balance_after, created_at)
+  SELECT tenant_id, entry_seq, 'charge', 'tenant', 'revenue', sum(charge),
+    ${GRANT_NANOS} - sum(sum(charge)) OVER (PARTITION BY tenant_id ORDER BY entry_seq), max(${START_OF_CALL})
+  FROM calls WHERE entry_seq IS NOT NULL GROUP BY 1, 2;
+  INSERT INTO accounts (tenant_id, seq, balance)
+  SELECT tenant_id, max(seq), min(balance_after) FROM entries WHERE tenant_id LIKE 'tenant-%' GROUP BY 1;
+  RESET session_replication_role`;
+
+function histogramOf(column: string, counts: string): string {
+  const bin = `CASE WHEN ${column} < 1 THEN 0 ELSE 1 + round(ln(${column}::float8) / ln(2::float8) * ${BINS_PER_DOUBLING})::int END`;
+  return `CASE WHEN ${counts} THEN ('1e' || ${DIGITS_PER_BIN} * ${bin})::numeric ELSE 0 END`;
+}
+
+/** What booking would have appended, tenant by tenant as the fold will read it. */
+const CHANGES_SQL = `
+  INSERT INTO rollup_changes (
+    tenant_id, minute, model, key_id, provider, end_user, tags, calls, errors, provider_429s,
+    input, cache_read, output, cost, charge, cache_savings, latency, first_token, wait)
+  SELECT tenant_id, date_trunc('minute', ${START_OF_CALL}), model, key_id, provider, end_user, array_to_string(tags, ','),
+    1, (status = 'failed')::int, (http_status = 429)::int, input, cache_read, output, cost, charge, cache_savings,
+    ${histogramOf("latency_ms", "status = 'ok'")}, ${histogramOf("first_byte_ms", "status = 'ok' AND stream")},
+    ${histogramOf("wait_ms", "true")}
+  FROM calls ORDER BY tenant_id COLLATE "C", id`;
+
+export async function seed(sluice: Installation, pg: Client, calls: number): Promise<void> {
+  const endMs = Date.now() - SESSION_CALLS * SPACING_MS - MINUTE_MS;
+  const tenantIds = Array.from({ length: TENANTS }, (_, index) => tenantAt(index + 1));
+  const steps: Record<string, () => Promise<unknown>> = {
+    catalog: () => addCatalog(sluice),
+    tenants: () => pg.query(`SET work_mem = '256MB'; SET synchronous_commit = off; ${TENANTS_SQL}`),
+    calls: async () => {
+      await ensurePartitions(
+        Array.from({ length: DAYS + 2 }, (_, day) => newCallId(Date.now() - day * DAY_MS)),
+      );
+      await pg.query(`${sessionsSql(calls, endMs)}; ANALYZE sessions; ${CALLS_SQL}; ANALYZE calls`);
+    },
+    ledger: async () => {
+      await pg.query(LEDGER_SQL);
+      await markPending(db(), tenantIds.map(tenantDocument));
+      await publishPending();
+    },
+    changes: () => pg.query(`${CHANGES_SQL}; ANALYZE rollup_changes`),
+    rollups: () => foldRollups(),
+    vacuum: () => pg.query("VACUUM ANALYZE"),
+  };
+  for (const [name, step] of Object.entries(steps)) {
+    const startMs = performance.now();
+    await step();
+    console.log(`Seeded: ${name}, in ${Math.round((performance.now() - startMs) / 1000)} s`);
+  }
+}

@@ -1,11 +1,12 @@
 import type { Client } from "pg";
 import { SIMULATOR_URL, tenantDocument } from "@/lib/contracts/documents";
-import { newCallId } from "@/lib/core/ids";
+import { firstCallIdAt, newCallId } from "@/lib/core/ids";
 import { DAY_MS, MINUTE_MS } from "@/lib/core/time";
 import { markPending } from "@/lib/publishing/outbox";
 import { publishPending } from "@/lib/publishing/publish";
 import { db } from "@/lib/stores/postgres";
 import { foldRollups } from "@/lib/usage/fold";
+import { oldestMinuteMs } from "@/lib/usage/grains";
 import { BINS_PER_DOUBLING, DIGITS_PER_BIN } from "@/lib/usage/histogram";
 import { ensurePartitions } from "@/lib/usage/record-calls";
 import type { Installation } from "../installation";
@@ -101,19 +102,24 @@ const LEDGER_SQL = `
 
 function histogramOf(column: string, counts: string): string {
   const bin = `CASE WHEN ${column} < 1 THEN 0 ELSE 1 + round(ln(${column}::float8) / ln(2::float8) * ${BINS_PER_DOUBLING})::int END`;
-  return `CASE WHEN ${counts} THEN ('1e' || ${DIGITS_PER_BIN} * ${bin})::numeric ELSE 0 END`;
+  return `sum_histograms(CASE WHEN ${counts} THEN ('1e' || ${DIGITS_PER_BIN} * ${bin})::numeric ELSE 0 END)`;
 }
 
-/** What booking would have appended, tenant by tenant as the fold will read it. */
-const CHANGES_SQL = `
-  INSERT INTO rollup_changes (
-    tenant_id, minute, model, key_id, provider, end_user, tags, calls, errors, provider_429s,
-    input, cache_read, output, cost, charge, cache_savings, latency, first_token, wait)
-  SELECT tenant_id, date_trunc('minute', ${START_OF_CALL}), model, key_id, provider, end_user, array_to_string(tags, ','),
-    1, (status = 'failed')::int, (http_status = 429)::int, input, cache_read, output, cost, charge, cache_savings,
-    ${histogramOf("latency_ms", "status = 'ok'")}, ${histogramOf("first_byte_ms", "status = 'ok' AND stream")},
-    ${histogramOf("wait_ms", "true")}
-  FROM calls ORDER BY tenant_id COLLATE "C", id`;
+/** What booking would have appended, in the fold's order. Minutes that it would not keep are summed by the quarter. */
+function changesSql(): string {
+  return `
+    INSERT INTO rollup_changes (
+      tenant_id, minute, model, key_id, provider, end_user, tags, calls, errors, provider_429s,
+      input, cache_read, output, cost, charge, cache_savings, latency, first_token, wait)
+    SELECT tenant_id COLLATE "C",
+      date_bin(CASE WHEN id < '${firstCallIdAt(oldestMinuteMs())}' THEN interval '15 min' ELSE '1 min' END, ${START_OF_CALL}, 'epoch'),
+      model, key_id, provider, end_user, array_to_string(tags, ','),
+      count(*), sum((status = 'failed')::int), sum((http_status = 429)::int),
+      sum(input), sum(cache_read), sum(output), sum(cost), sum(charge), sum(cache_savings),
+      ${histogramOf("latency_ms", "status = 'ok'")}, ${histogramOf("first_byte_ms", "status = 'ok' AND stream")},
+      ${histogramOf("wait_ms", "true")}
+    FROM calls GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1, 2`;
+}
 
 export async function seed(sluice: Installation, pg: Client, calls: number): Promise<void> {
   const endMs = Date.now() - SESSION_CALLS * SPACING_MS - MINUTE_MS;
@@ -132,7 +138,7 @@ export async function seed(sluice: Installation, pg: Client, calls: number): Pro
       await markPending(db(), tenantIds.map(tenantDocument));
       await publishPending();
     },
-    changes: () => pg.query(`${CHANGES_SQL}; ANALYZE rollup_changes`),
+    changes: () => pg.query(`${changesSql()}; ANALYZE rollup_changes`),
     rollups: () => foldRollups(),
     vacuum: () => pg.query("VACUUM ANALYZE"),
   };

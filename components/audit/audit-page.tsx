@@ -45,10 +45,10 @@ function columnsFor(timeZone: string, open: (row: AuditRow) => void): Column<Aud
     },
     {
       header: "Action",
-      width: "md:w-44",
+      width: "md:w-36",
       cell: (row) => <RowButton onClick={() => open(row)}>{row.action}</RowButton>,
     },
-    { header: "Actor", from: "sm", cell: ({ actor }) => formatActor(actor) },
+    { header: "Actor", width: "w-44", from: "sm", cell: ({ actor }) => formatActor(actor) },
     { header: "Subject", from: "md", cell: ({ subject }) => <Mono>{subject}</Mono> },
     { header: "Change", from: "lg", cell: (row) => <Faint>{summaryOf(row)}</Faint> },
   ];

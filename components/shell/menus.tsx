@@ -37,10 +37,11 @@ function TwoLines({ first, second }: { first: string; second: string }): ReactNo
 interface DropdownProps {
   label: string;
   face: ReactNode;
+  side?: "top";
   children: ReactNode;
 }
 
-function Dropdown({ label, face, children }: DropdownProps): ReactNode {
+function Dropdown({ label, face, side, children }: DropdownProps): ReactNode {
   return (
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger
@@ -51,7 +52,7 @@ function Dropdown({ label, face, children }: DropdownProps): ReactNode {
         <ChevronsUpDown className="size-3.5 shrink-0 text-faint" />
       </DropdownMenu.Trigger>
       <DropdownMenu.Portal>
-        <DropdownMenu.Content sideOffset={4} className={CONTENT}>
+        <DropdownMenu.Content side={side} sideOffset={4} className={CONTENT}>
           {children}
         </DropdownMenu.Content>
       </DropdownMenu.Portal>
@@ -100,7 +101,7 @@ export function UserMenu({ tenant, signOut }: { tenant?: string; signOut: () => 
   );
   const separator = <DropdownMenu.Separator className="-mx-1 my-1 border-t" />;
   return (
-    <Dropdown label="User menu" face={face}>
+    <Dropdown label="User menu" face={face} side="top">
       {user && (
         <>
           <DropdownMenu.Label className="truncate px-2 py-1 text-xs text-muted">

@@ -16,7 +16,7 @@ import { grantableScopes, type NewToken, tokenInput } from "@/lib/contracts/toke
 const LIFETIMES_IN_DAYS = [7, 30, 90, 365];
 
 function ScopeFields({ tenant }: { tenant?: string }): ReactNode {
-  const offered = grantableScopes(usePrincipal(), tenant);
+  const offered = grantableScopes(usePrincipal(), tenant).sort();
   const { field, fieldState } = useController<{ scopes: Permission[] }, "scopes">({ name: "scopes" });
   const toggle = (scope: Permission, on: boolean): void =>
     field.onChange(offered.filter((each) => (each === scope ? on : field.value.includes(each))));

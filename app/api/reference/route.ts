@@ -5,6 +5,7 @@ import { routes } from "@/lib/contracts/routes";
 /** Whatever would call on the viewer's makers is off, and the page's policy would block it too. */
 const OPTIONS = {
   url: API_PREFIX + routes.getOpenApi.path,
+  authentication: { preferredSecurityScheme: "token" },
   withDefaultFonts: false,
   proxyUrl: "",
   telemetry: false,

@@ -15,6 +15,7 @@ const { values: options } = parseArgs({
     only: { type: "string", default: "" },
     chart: { type: "boolean", default: false },
     calls: { type: "string", default: "10000000" },
+    samples: { type: "string", default: "20" },
     keep: { type: "string" },
   },
 });
@@ -31,7 +32,11 @@ chmodSync(folder, 0o711);
 try {
   await measureSpeed(options.only, plan, join(folder, "speed"));
   await measureFairness(options, join(folder, "fairness"));
-  await measurePages(options.only, Number(options.calls), resolve(options.keep ?? join(folder, "pages")));
+  await measurePages(
+    options.only,
+    { calls: Number(options.calls), samples: Number(options.samples) },
+    resolve(options.keep ?? join(folder, "pages")),
+  );
 } finally {
   rmSync(folder, { recursive: true });
 }

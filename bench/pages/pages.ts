@@ -10,10 +10,15 @@ import { DAYS, seed, tenantAt, TENANTS } from "./seed";
 
 const TITLE = "Pages";
 const GOAL_MS = 200;
-const SAMPLES = 20;
 /** A request that takes this long in all gets fewer samples. */
 const ENOUGH_MS = 3000;
 const DEEP_PAGES = 20;
+
+interface PagesPlan {
+  calls: number;
+  /** For each request. */
+  samples: number;
+}
 
 interface Timing {
   url: string;
@@ -39,13 +44,13 @@ async function samplesOf(pg: Client, tenant: string): Promise<Samples> {
 }
 
 /** A file counts until its first bytes. */
-async function time(sluice: Installation, request: PageRequest): Promise<Timing> {
+async function time(sluice: Installation, request: PageRequest, samples: number): Promise<Timing> {
   const url = urlOf(request);
   const times: number[] = [];
   let status = 200;
   for (
     let spentMs = 0;
-    times.length <= SAMPLES && spentMs < ENOUGH_MS && status === 200;
+    times.length <= samples && spentMs < ENOUGH_MS && status === 200;
     spentMs += times.at(-1)!
   ) {
     const startMs = performance.now();
@@ -104,7 +109,7 @@ function print(timings: Timing[], untimed: string[]): void {
   console.log(`Not timed:\n${[...untimed, ...refused].join("\n")}`);
 }
 
-async function measure(sluice: Installation, pg: Client, calls: number): Promise<void> {
+async function measure(sluice: Installation, pg: Client, { calls, samples }: PagesPlan): Promise<void> {
   if ((await pg.query("SELECT FROM calls LIMIT 1")).rowCount === 0) await seed(sluice, pg, calls);
   const { rows } = await pg.query<{ id: string; calls: string }>(
     `SELECT tenant_id AS id, sum(calls) AS calls FROM rollups
@@ -115,9 +120,13 @@ async function measure(sluice: Installation, pg: Client, calls: number): Promise
   console.log(`${largest.id} made ${largest.calls} of them, and ${smallest.id} made ${smallest.calls}.`);
 
   const requests = pageRequests([await samplesOf(pg, largest.id), await samplesOf(pg, smallest.id)]);
+  console.log(
+    `Timing ${requests.length} requests. The books say: ${await (await sluice.send("GET", "/books")).text()}`,
+  );
   const timings: Timing[] = [];
   for (const request of requests.filter(({ path }) => !path.includes("{"))) {
-    for (const each of [request, ...(await deeper(sluice, request))]) timings.push(await time(sluice, each));
+    for (const each of [request, ...(await deeper(sluice, request))])
+      timings.push(await time(sluice, each, samples));
   }
   print(
     timings,
@@ -126,13 +135,13 @@ async function measure(sluice: Installation, pg: Client, calls: number): Promise
 }
 
 /** Seeds `dataFolder`, unless it has calls already, and times every GET route. */
-export async function measurePages(only: string, calls: number, dataFolder: string): Promise<void> {
+export async function measurePages(only: string, plan: PagesPlan, dataFolder: string): Promise<void> {
   if (!TITLE.includes(only)) return;
   const sluice = await Installation.start(dataFolder);
   try {
     // Seeding folds and publishes with the product's own code, in this process.
     Object.assign(process.env, sluice.stores());
-    await withPostgres(process.env.DATABASE_URL!, (pg) => measure(sluice, pg, calls));
+    await withPostgres(process.env.DATABASE_URL!, (pg) => measure(sluice, pg, plan));
   } finally {
     await Promise.all([closePostgres(), closeRedis()]);
     await stop(sluice.first);

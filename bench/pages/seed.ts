@@ -86,19 +86,25 @@ const CALLS_SQL = `
 const START_OF_CALL =
   "to_timestamp(('x' || left(id::text, 8) || substr(id::text, 10, 4))::bit(48)::bigint / 1000)";
 
-/** The trigger that numbers entries would update one account's row 300,000 times in one transaction. */
 const LEDGER_SQL = `
-  SET session_replication_role = replica;
-  INSERT INTO grants (id, tenant_id, amount, entry_seq) SELECT 'grant_' || id, id, ${GRANT_NANOS}, 1 FROM tenants WHERE plan_id = 'bench';
-  INSERT INTO entries (tenant_id, seq, kind, debit, credit, amount, balance_after)
-  SELECT id, 1, 'grant', 'grants', 'tenant', ${GRANT_NANOS}, ${GRANT_NANOS} FROM tenants WHERE plan_id = 'bench';
-  INSERT INTO entries (tenant_id, seq, kind, debit, credit, amount, balance_after, created_at)
+  INSERT INTO grants (id, tenant_id, kind, amount, paid, starts_at, entry_seq)
+  SELECT 'grant_' || id, id, 'goodwill', ${GRANT_NANOS}, 0, 'epoch', 1 FROM tenants WHERE plan_id = 'bench';
+  INSERT INTO entries (tenant_id, seq, kind, debit, credit, amount, balance_after, grant_ids, moved)
+  SELECT tenant_id, 1, 'grant', 'grants', 'tenant', amount, amount, ARRAY[id], ARRAY[amount]
+  FROM grants WHERE tenant_id LIKE 'tenant-%';
+  INSERT INTO entries (tenant_id, seq, kind, debit, credit, amount, balance_after, grant_ids, moved, created_at, effective_at)
   SELECT tenant_id, entry_seq, 'charge', 'tenant', 'revenue', sum(charge),
-    ${GRANT_NANOS} - sum(sum(charge)) OVER (PARTITION BY tenant_id ORDER BY entry_seq), max(${START_OF_CALL})
+    ${GRANT_NANOS} - sum(sum(charge)) OVER (PARTITION BY tenant_id ORDER BY entry_seq),
+    ARRAY['grant_' || tenant_id], ARRAY[-sum(charge)], max(${START_OF_CALL}), max(${START_OF_CALL})
   FROM calls WHERE entry_seq IS NOT NULL GROUP BY 1, 2;
-  INSERT INTO accounts (tenant_id, seq, balance)
-  SELECT tenant_id, max(seq), min(balance_after) FROM entries WHERE tenant_id LIKE 'tenant-%' GROUP BY 1;
-  RESET session_replication_role`;
+  INSERT INTO accounts (tenant_id, seq, balance, remainders)
+  SELECT tenant_id, max(seq), min(balance_after),
+    jsonb_build_object('grant_' || tenant_id, jsonb_build_array(min(balance_after)::text, 0, NULL))
+  FROM entries WHERE tenant_id LIKE 'tenant-%' GROUP BY 1`;
+
+/** Without triggers: the one that numbers entries would update one row 300,000 times in one transaction. */
+const SETTINGS_SQL =
+  "SET session_replication_role = replica; SET work_mem = '256MB'; SET synchronous_commit = off";
 
 function histogramOf(column: string, counts: string): string {
   const bin = `CASE WHEN ${column} < 1 THEN 0 ELSE 1 + round(ln(${column}::float8) / ln(2::float8) * ${BINS_PER_DOUBLING})::int END`;
@@ -126,7 +132,7 @@ export async function seed(sluice: Installation, pg: Client, calls: number): Pro
   const tenantIds = Array.from({ length: TENANTS }, (_, index) => tenantAt(index + 1));
   const steps: Record<string, () => Promise<unknown>> = {
     catalog: () => addCatalog(sluice),
-    tenants: () => pg.query(`SET work_mem = '256MB'; SET synchronous_commit = off; ${TENANTS_SQL}`),
+    tenants: () => pg.query(`${SETTINGS_SQL}; ${TENANTS_SQL}`),
     calls: async () => {
       await ensurePartitions(
         Array.from({ length: DAYS + 2 }, (_, day) => newCallId(Date.now() - day * DAY_MS)),

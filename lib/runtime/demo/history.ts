@@ -5,7 +5,7 @@ import type { Nanos } from "@/lib/core/money";
 import { DAY_MS, HOUR_MS, MINUTE_MS, startOfSpan } from "@/lib/core/time";
 import { markPending } from "@/lib/publishing/outbox";
 import { db } from "@/lib/stores/postgres";
-import { recordRefusals } from "@/lib/usage/record-calls";
+import { recordRefusals } from "@/lib/usage/refusals";
 import { inThePast, type SetClock } from "./clock";
 import { keepInCredit } from "./credit";
 import { Dice } from "./dice";

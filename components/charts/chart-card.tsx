@@ -41,7 +41,7 @@ export function ChartCard<Point extends Step>(props: ChartCardProps<Point>): Rea
   const toggle = (id: string): void =>
     setHidden(hidden.includes(id) ? hidden.filter((other) => other !== id) : [...hidden, id]);
   return (
-    <Card aria-label={title} className={cn("flex flex-col p-4 pb-3", tall ? "h-80 sm:h-88" : "h-70")}>
+    <Card aria-label={title} className={cn("flex flex-col p-4 pb-3", tall ? "h-80 sm:h-88" : "h-76")}>
       <div className="flex h-5 items-center justify-between gap-4">
         <h3 className="truncate font-medium text-muted">{title}</h3>
         {action}
@@ -63,7 +63,7 @@ export function ChartCard<Point extends Step>(props: ChartCardProps<Point>): Rea
       <div
         role="group"
         aria-label="Series"
-        className="-mx-1.5 mt-1 flex max-h-18 min-h-6 shrink-0 flex-wrap overflow-y-auto text-xs"
+        className="@container -mx-1.5 mt-1 flex max-h-18 min-h-6 shrink-0 flex-wrap overflow-y-auto text-xs"
       >
         {present.map((series) => (
           <button
@@ -72,7 +72,7 @@ export function ChartCard<Point extends Step>(props: ChartCardProps<Point>): Rea
             title={series.label}
             aria-pressed={shown.includes(series)}
             onClick={() => toggle(idOf(series))}
-            className="flex h-6 max-w-44 items-center gap-1.5 rounded px-1.5 text-muted -outline-offset-2 hover:bg-hover aria-[pressed=false]:text-faint aria-[pressed=false]:line-through aria-[pressed=false]:*:first:opacity-30"
+            className="flex h-6 max-w-32 @xl:max-w-52 items-center gap-1.5 rounded px-1.5 text-muted -outline-offset-2 hover:bg-hover aria-[pressed=false]:text-faint aria-[pressed=false]:line-through aria-[pressed=false]:*:first:opacity-30"
           >
             <Swatch colour={series.colour} line={spec.shape !== "stacked"} />
             <span className="truncate">{series.label}</span>

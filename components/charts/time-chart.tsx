@@ -5,6 +5,7 @@ import {
   ReferenceArea,
   Tooltip,
   useActiveTooltipLabel,
+  usePlotArea,
   XAxis,
   YAxis,
 } from "recharts";
@@ -13,7 +14,7 @@ import { Marks, type Row } from "./marks";
 import { Readout } from "./readout";
 import { type ChartActions, type ChartSpec, type Series, type Step, type Timeline } from "./series";
 import { stepLabel, timeTicks } from "./time-axis";
-import { useGestures } from "./use-gestures";
+import { type Sight, useGestures } from "./use-gestures";
 import { valueTicks } from "./value-axis";
 
 export type TimeChartProps<Point> = ChartSpec<Point> &
@@ -47,22 +48,17 @@ function ticksOf(rows: Row[], stacked: boolean, whole?: boolean): number[] {
   return valueTicks(Math.min(...ends), Math.max(...ends), whole);
 }
 
-function ActivePoint({
-  starts,
-  onChange,
-}: {
-  starts: string[];
-  onChange: (index: number | undefined) => void;
-}): null {
-  const index = starts.indexOf(String(useActiveTooltipLabel()));
-  useEffect(() => onChange(index < 0 ? undefined : index));
+function Lookout({ starts, onSight }: { starts: string[]; onSight: (sight: Sight) => void }): null {
+  const active = starts.indexOf(String(useActiveTooltipLabel()));
+  const plot = usePlotArea();
+  useEffect(() => onSight({ active, plot }));
   return null;
 }
 
 /** Load it lazily, as ChartCard does: Recharts is larger than the rest of a page. */
 export function TimeChart<Point extends Step>(props: TimeChartProps<Point>): ReactNode {
   const { label, shape, series, notes, formatTick, whole, points, stepMs, timeZone, running, open } = props;
-  const { onActive, dragged, handlers } = useGestures(points, props);
+  const { onSight, dragged, handlers } = useGestures(points, props);
   const starts = useMemo(() => points.map(({ start }) => start), [points]);
   const ticks = useMemo(() => timeTicks(starts, stepMs, timeZone), [starts, stepMs, timeZone]);
   const rows = useMemo(() => rowsOf(points, series, running), [points, series, running]);
@@ -104,7 +100,7 @@ export function TimeChart<Point extends Step>(props: TimeChartProps<Point>): Rea
           tickFormatter={formatTick}
         />
         <Tooltip
-          isAnimationActive={false}
+          isAnimationSight={false}
           filterNull={false}
           wrapperStyle={{ zIndex: 10 }}
           cursor={{ stroke: "var(--color-faint)", strokeDasharray: "2 3" }}
@@ -121,7 +117,7 @@ export function TimeChart<Point extends Step>(props: TimeChartProps<Point>): Rea
             fillOpacity={0.14}
           />
         )}
-        <ActivePoint starts={starts} onChange={onActive} />
+        <Lookout starts={starts} onSight={onSight} />
       </ComposedChart>
     </div>
   );

@@ -1,12 +1,12 @@
 "use client";
 
 import { History, Search } from "lucide-react";
+import { useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { RangePicker } from "@/components/charts/range-picker";
 import { useRange } from "@/components/charts/use-range";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
-import { useUrlState } from "@/components/data/use-url-state";
 import { NONE } from "@/components/format/numbers";
 import { formatActor } from "@/components/format/words";
 import { Options } from "@/components/forms/fields";
@@ -56,9 +56,9 @@ function columnsFor(timeZone: string, open: (row: AuditRow) => void): Column<Aud
 
 export function AuditPage(): ReactNode {
   const range = useRange("all");
-  const [actor, setActor] = useUrlState("actor");
-  const [action, setAction] = useUrlState("action");
-  const [tenant, setTenant] = useUrlState("tenant");
+  const [actor, setActor] = useQueryState("actor", { defaultValue: "" });
+  const [action, setAction] = useQueryState("action", { defaultValue: "" });
+  const [tenant, setTenant] = useQueryState("tenant", { defaultValue: "" });
   const [open, setOpen] = useState<AuditRow>();
   const filters = { actor, action, tenant: tenant.trim().toLowerCase() };
   const pages = usePages({

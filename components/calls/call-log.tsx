@@ -1,11 +1,11 @@
 "use client";
 
 import { Download, LoaderCircle, RotateCw, SearchX } from "lucide-react";
+import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
 import { RangePicker } from "@/components/charts/range-picker";
 import { type Range, useRange } from "@/components/charts/use-range";
-import { useUrlState } from "@/components/data/use-url-state";
 import { formatDatedMinute } from "@/components/format/times";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
@@ -56,7 +56,7 @@ export function CallLog(): ReactNode {
   const view = useInPortal() ? "tenant" : undefined;
   const range = useRange("all");
   const filters = useFilters(tenant);
-  const [openId, open] = useUrlState("call");
+  const [openId, open] = useQueryState("call", { defaultValue: "" });
   const wanted = (): CallFilters => queryOf(filters, range);
   const name = JSON.stringify([range.key, filters.values, filters.search]);
   // Rows hold still behind an open call, so that closing it returns to the same place.

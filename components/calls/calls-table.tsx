@@ -1,9 +1,9 @@
 "use client";
 
 import { Activity } from "lucide-react";
+import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useBrowserZone } from "@/components/charts/use-range";
-import { useUrlState } from "@/components/data/use-url-state";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { EmptyState } from "@/components/ui/states";
 import { CallRows } from "./call-rows";
@@ -19,7 +19,7 @@ export function NoCalls(): ReactNode {
 
 /** A tenant's latest calls, among other things on a page. */
 export function CallsTable({ limit }: { limit: number }): ReactNode {
-  const [openId, open] = useUrlState("call");
+  const [openId, open] = useQueryState("call", { defaultValue: "" });
   const { query, footer } = useCalls({
     tenant: useTenantId(),
     name: "latest",

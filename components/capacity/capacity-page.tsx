@@ -2,10 +2,10 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { Gauge } from "lucide-react";
+import { useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
-import { useUrlState } from "@/components/data/use-url-state";
 import { formatCompact, formatCount, formatDuration, NONE } from "@/components/format/numbers";
 import { PRESETS } from "@/components/providers/presets";
 import { PageHeader } from "@/components/shell/page-header";
@@ -80,7 +80,7 @@ function ProviderView({ provider }: { provider: ProviderCapacity }): ReactNode {
 
 /** The provider in the address, or else the one that was busiest when the page opened. */
 function useShown(providers: ProviderCapacity[] = []): [ProviderCapacity | undefined, (id: string) => void] {
-  const [chosen, choose] = useUrlState("provider");
+  const [chosen, choose] = useQueryState("provider", { defaultValue: "" });
   const [first, setFirst] = useState<string>();
   const [busiest] = providers.toSorted((one, other) => other.recent.attempts - one.recent.attempts);
   if (busiest && !first) setFirst(busiest.id);

@@ -1,12 +1,12 @@
 "use client";
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { ChartCard } from "@/components/charts/chart-card";
 import type { Series } from "@/components/charts/series";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
-import { useUrlState } from "@/components/data/use-url-state";
 import { formatCompact, formatCount } from "@/components/format/numbers";
 import { Card, Section } from "@/components/ui/card";
 import { Segmented } from "@/components/ui/segmented";
@@ -58,7 +58,7 @@ function line(
 
 /** How far the tokens that limits take up front are from what providers then report. */
 export function DriftSection({ model }: { model: string }): ReactNode {
-  const [chosenRange, setRange] = useUrlState("range");
+  const [chosenRange, setRange] = useQueryState("range", { defaultValue: "" });
   const range = DRIFT_RANGES.find((value) => value === chosenRange) ?? "24h";
   const {
     data: report,

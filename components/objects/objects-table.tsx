@@ -2,11 +2,11 @@
 
 import { Import, Package, Search } from "lucide-react";
 import Link from "next/link";
+import { useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { Permitted } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
-import { useUrlState } from "@/components/data/use-url-state";
 import { formatSecond } from "@/components/format/times";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
@@ -54,7 +54,7 @@ function columnsFor(tenant: string): Column<StoredObject>[] {
 
 export function ObjectsTable(): ReactNode {
   const tenant = useTenantId();
-  const [chosenKind, setKind] = useUrlState("kind");
+  const [chosenKind, setKind] = useQueryState("kind", { defaultValue: "" });
   const [typed, setTyped] = useState("");
   const [assigning, setAssigning] = useState(false);
   const kind = OBJECT_KINDS.find((each) => each === chosenKind);

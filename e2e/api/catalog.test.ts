@@ -22,7 +22,12 @@ describe("PUT", () => {
     const created = await stack.api("PUT", "/plans/pro", { limits: { rpm: 600, rpd: 9000 }, ...terms });
     const updated = await stack.api("PUT", "/plans/pro", { limits: { rpd: null, concurrency: 4 } });
     expect([created.status, updated.status]).toEqual([200, 200]);
-    expect(updated.body).toEqual({ ...created.body, ...terms, limits: { rpm: 600, concurrency: 4 } });
+    expect(updated.body).toEqual({
+      ...created.body,
+      ...terms,
+      version: 2,
+      limits: { rpm: 600, concurrency: 4 },
+    });
     expect(await stack.ok("GET", "/plans/pro")).toEqual(updated.body);
 
     const nulls = Object.fromEntries(["limits", ...Object.keys(terms)].map((name) => [name, null]));
@@ -34,7 +39,11 @@ describe("PUT", () => {
       observe: false,
       models: null,
     };
-    expect(await stack.ok("PUT", "/plans/pro", nulls)).toEqual({ ...created.body, ...defaults });
+    expect(await stack.ok("PUT", "/plans/pro", nulls)).toEqual({
+      ...created.body,
+      ...defaults,
+      version: expect.any(Number),
+    });
   });
 
   test("patches a provider option by option", async () => {

@@ -107,6 +107,9 @@ test("editing a plan keeps what someone else changed meanwhile", async ({ page, 
   await expect(dialog.getByLabel("simulator")).toBeChecked();
   await stack.ok("PUT", "/plans/pro", { markupPercent: "30", limits: { rpm: 900 } });
   await fill(dialog, { "Longest wait": "0", "Concurrent calls": "" });
+  await press(dialog, "Save changes");
+  await expect(dialog.getByText("Requests per minute: 600 → 900")).toBeVisible();
+  await expect(dialog.getByRole("alert")).toContainText("Nothing was saved");
   await submit(page, "Save changes");
   const plan = await stack.ok("GET", "/plans/pro");
   expect(plan).toMatchObject({ markupPercent: "30", maxWaitMs: 0, models: ["simulator"] });

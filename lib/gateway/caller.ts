@@ -27,6 +27,7 @@ const STALE_RULES = encodeRules({
   scopes: [],
   observe: false,
   maxWaitMs: 0,
+  creditLimit: 0n,
 });
 
 /** A key with its tenant's terms, worked out once from one version of each document. */

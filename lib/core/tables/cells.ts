@@ -8,7 +8,7 @@ export class Unreadable {
 const LONGEST_NUMBER = 40;
 const DOLLAR_SIGN = /^(?:US ?\$|\$|USD) ?| ?(?:US ?\$|\$|USD)$/i;
 const OTHER_CURRENCY = /(?!\$)\p{Sc}|^[A-Z]{3} ?\d|\d ?[A-Z]{3}$|^[A-Z]{1,2}\$/u;
-const EXPONENT = /^(\d)(?:[.,](\d*?)0*)?e\+?(\d{1,2})$/i;
+const EXPONENT = /^(\d)(?:[.,](\d*?)0*)?e([+-]?\d{1,2})$/i;
 const NOT_A_NUMBER = new Unreadable("is not a number");
 
 /** Groups are threes, or twos before a last three, as in India. */
@@ -32,8 +32,9 @@ function readingsOf(cell: string): Partial<Record<DecimalMark, string>> {
   const [, first, rest = "", power] = EXPONENT.exec(digits) ?? [];
   // Not 1.23457E+11, which is how a spreadsheet shows a long number after rounding it.
   if (first && (rest.length <= 3 || rest.length >= Number(power))) {
-    const all = first + rest.padEnd(Number(power), "0");
-    const value = readWith(`${all.slice(0, Number(power) + 1)}.${all.slice(Number(power) + 1)}0`, ".");
+    const point = Math.max(0, Number(power)) + 1;
+    const all = "0".repeat(Math.max(0, -Number(power))) + (first + rest).padEnd(point, "0");
+    const value = readWith(`${all.slice(0, point)}.${all.slice(point)}0`, ".");
     return { ".": value, ",": value };
   }
   return { ".": readWith(digits, "."), ",": readWith(digits, ",") };

@@ -80,6 +80,10 @@ describe("a cell", () => {
     ]);
   });
 
+  test("may have a negative exponent", () => {
+    expect(read("id,credit\na,7.5E-02").rows[0].credit).toBe("0.075");
+  });
+
   test("whose quote is left open does not swallow the next row unseen", () => {
     const [row] = read('id,name,plan\na,"Acme,pro\nb,"Beta",pro').rows;
     expect(row.errors).toEqual([{ column: null, message: expect.stringMatching(/never closed/) }]);

@@ -42,7 +42,7 @@ describe("PUT", () => {
     expect(await stack.ok("PUT", "/plans/pro", nulls)).toEqual({
       ...created.body,
       ...defaults,
-      version: expect.any(Number),
+      version: 3,
     });
   });
 

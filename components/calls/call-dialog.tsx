@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
-import { formatMoney } from "@/components/format/money";
+import { Amount } from "@/components/format/use-money";
 import { modeLabel } from "@/components/sheets/classes";
 import { SheetView } from "@/components/sheets/sheet-view";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
@@ -36,7 +36,9 @@ function Explanation({ call }: { call: CallDetail }): ReactNode {
   return (
     <>
       <p className="flex flex-wrap items-center gap-1">
-        <span className="mr-2 text-2xl font-semibold tracking-tight">{formatMoney(call.charge)}</span>
+        <span className="mr-2 text-2xl font-semibold tracking-tight">
+          <Amount of={call.charge} />
+        </span>
         <CallStatus call={call} />
         {call.modes.map((mode) => (
           <Badge key={mode}>{modeLabel(mode)}</Badge>
@@ -47,7 +49,7 @@ function Explanation({ call }: { call: CallDetail }): ReactNode {
       )}
       {call.observedCharge !== null && (
         <Notice tone="accent">
-          The tenant was being observed. It would have been charged {formatMoney(call.observedCharge)}.
+          The tenant was being observed. It would have been charged <Amount of={call.observedCharge} />.
         </Notice>
       )}
       {call.flags.map((flag) => (

@@ -4,6 +4,7 @@ import { useInPortal } from "@/components/access/principal";
 import { formatMoney } from "@/components/format/money";
 import { formatCount, formatDuration, NONE } from "@/components/format/numbers";
 import { formatSecond } from "@/components/format/times";
+import { Amount } from "@/components/format/use-money";
 import { routeLabel } from "@/components/sheets/classes";
 import { Badge } from "@/components/ui/badge";
 import { Fact, Facts } from "@/components/ui/facts";
@@ -50,7 +51,9 @@ export function CallFacts({ call }: { call: CallDetail }): ReactNode {
         {call.endpoint} {call.stream && <Faint>streamed</Faint>}
       </Fact>
       {call.cost && <Fact label="Cost">{formatMoney(call.cost)}</Fact>}
-      <Fact label="Hold">{formatMoney(call.hold)}</Fact>
+      <Fact label="Hold">
+        <Amount of={call.hold} />
+      </Fact>
       <Fact label="Ledger entry">{call.entry === null ? NONE : `#${call.entry}`}</Fact>
       <Fact label="Tokens in">
         <Drift actual={inputTokens(call.usage)} estimate={call.estimate.input} />

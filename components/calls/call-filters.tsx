@@ -2,11 +2,14 @@ import { ListFilter, Search, X } from "lucide-react";
 import { parseAsString, useQueryStates } from "nuqs";
 import { type ReactNode, type SubmitEvent, useState } from "react";
 import { useInPortal } from "@/components/access/principal";
+import { useMoney } from "@/components/format/use-money";
+import { amountInput } from "@/components/forms/amount-field";
 import { Button } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Popover } from "@/components/ui/popover";
 import { callRoutes, type FLAG_FILTERS, type STATUS_FILTERS } from "@/lib/contracts/calls";
+import { DECIMAL_PATTERN } from "@/lib/core/money";
 import { useKeys } from "./use-keys";
 
 const LABELS = {
@@ -74,12 +77,23 @@ export function useFilters(tenant: string | undefined): Filters {
   };
 }
 
+/** The address has it in dollars, or holds whatever was typed there. */
+function leastCharge({ minCharge = "" }: Values, write: (dollars: string) => string): string {
+  return DECIMAL_PATTERN.test(minCharge) ? write(minCharge) : minCharge;
+}
+
 function FilterForm({ filters, close }: { filters: Filters; close: () => void }): ReactNode {
-  const [typed, setTyped] = useState(filters.values);
+  const money = useMoney();
+  const [typed, setTyped] = useState<Values>({
+    ...filters.values,
+    minCharge: leastCharge(filters.values, money.toTyped),
+  });
   const [errors, setErrors] = useState<Values>({});
   function apply(event: SubmitEvent): void {
     event.preventDefault();
-    const values = Object.entries(typed).map(([name, value]) => [name, value.trim()]);
+    const minCharge = typed.minCharge?.trim() ? money.fromTyped(typed.minCharge) : "";
+    if (minCharge === null) return setErrors({ minCharge: "This must be a number such as 0.25." });
+    const values = Object.entries({ ...typed, minCharge }).map(([name, value]) => [name, value.trim()]);
     const { error } = callRoutes.listAllCalls.query.safeParse(
       Object.fromEntries(values.filter(([, value]) => value)),
     );
@@ -112,7 +126,7 @@ function FilterForm({ filters, close }: { filters: Filters; close: () => void })
                   {...control}
                   value={value}
                   onChange={onChange}
-                  leading={name === "minCharge" && "$"}
+                  {...(name === "minCharge" && amountInput(money))}
                   placeholder={name === "tenant" || name === "key" ? "Its ID" : "Any"}
                 />
               )
@@ -141,6 +155,7 @@ export function FilterMenu({ filters }: { filters: Filters }): ReactNode {
 }
 
 export function FilterChips({ filters: { values, choices, set } }: { filters: Filters }): ReactNode {
+  const money = useMoney();
   return (Object.entries(values) as [Name, string][]).map(([name, value]) => (
     <button
       key={name}
@@ -152,7 +167,7 @@ export function FilterChips({ filters: { values, choices, set } }: { filters: Fi
       <span className="shrink-0 text-muted">{LABELS[name]}</span>{" "}
       <span className="truncate font-medium">
         {name === "minCharge"
-          ? `$${value}`
+          ? leastCharge(values, money.exact)
           : (new Map(Object.entries(choices[name] ?? {})).get(value) ?? value)}
       </span>
       <X aria-hidden className="size-3 shrink-0 text-faint" />

@@ -1,9 +1,10 @@
 import { Check } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
 import { formatMoney } from "@/components/format/money";
+import { Amount, useMoney } from "@/components/format/use-money";
 import { formatCompact, formatCount } from "@/components/format/numbers";
 import { CLASS_LABELS } from "@/components/format/words";
-import { modeLabel, tierLabel } from "@/components/sheets/classes";
+import { FEE_UNITS, modeLabel, tierLabel } from "@/components/sheets/classes";
 import { Card } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { Segmented } from "@/components/ui/segmented";
@@ -18,6 +19,8 @@ type Side = (typeof SIDES)[number]["value"];
 
 function LineRow({ line, side }: { line: Itemisation["lines"][number]; side: Side }): ReactNode {
   const { unitPrice, amount, tier, modes, timeOfDay, unpriced } = line[side]!;
+  const money = useMoney();
+  const perToken = money.unit !== null && !(line.class in FEE_UNITS);
   const reasons = [
     tier !== null && tierLabel(tier),
     ...modes.map(modeLabel),
@@ -33,11 +36,13 @@ function LineRow({ line, side }: { line: Itemisation["lines"][number]; side: Sid
       <td>{formatCount(line.quantity)}</td>
       <td>
         <span className="whitespace-nowrap">
-          <Faint>×</Faint> {formatMoney(unitPrice)}
+          <Faint>×</Faint> {perToken ? money.rate(unitPrice) : money.figure(unitPrice)}
         </span>{" "}
-        <span className="text-xs whitespace-nowrap text-faint">/ {formatCompact(line.per)}</span>
+        <span className="text-xs whitespace-nowrap text-faint">
+          / {perToken ? "token" : formatCompact(line.per)}
+        </span>
       </td>
-      <td>{formatMoney(amount)}</td>
+      <td>{money.figure(amount)}</td>
     </tr>
   );
 }
@@ -81,7 +86,9 @@ function LineTable({ call: { itemisation, iterations }, side }: { call: CallDeta
           <th colSpan={3} scope="row" className="font-semibold">
             Total <Faint>rounded once</Faint>
           </th>
-          <td>{formatMoney(itemisation[side]!)}</td>
+          <td>
+            <Amount of={itemisation[side]!} />
+          </td>
         </tr>
       </tfoot>
     </table>
@@ -127,7 +134,7 @@ export function CallLines({ call }: { call: CallDetail }): ReactNode {
       )}
       {matches === false && (
         <Notice tone="bad">
-          Computed anew, the charge is {formatMoney(charge)}
+          Computed anew, the charge is <Amount of={charge} />
           {cost && ` and the cost ${formatMoney(cost)}`}. That disagrees with the books.
         </Notice>
       )}

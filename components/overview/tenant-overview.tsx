@@ -10,11 +10,11 @@ import { spanBefore } from "@/components/charts/spans";
 import { Trend } from "@/components/charts/trend";
 import { useRange } from "@/components/charts/use-range";
 import { api } from "@/components/data/api";
+import { Amount, useMoney } from "@/components/format/use-money";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Section } from "@/components/ui/card";
 import { TextLink } from "@/components/ui/text";
-import { FIGURES } from "@/components/usage/figures";
-import { MEASURES } from "@/components/usage/measures";
+import { MEASURES, measuresIn } from "@/components/usage/measures";
 import { ReportFrame } from "@/components/usage/report-frame";
 import { SplitTable } from "@/components/usage/split-table";
 import { UsageChart } from "@/components/usage/usage-chart";
@@ -34,7 +34,7 @@ function SpendTrend({ report, readAtMs }: { report: UsageReport; readAtMs: numbe
   return (
     <span className="flex items-baseline gap-1.5 text-xs text-faint max-sm:hidden">
       <Trend now={Number(report.totals.charge)} before={Number(before.totals.charge)} /> against{" "}
-      {FIGURES.charge.brief(before.totals)} in the period before
+      <Amount of={before.totals.charge} style="brief" /> in the period before
     </span>
   );
 }
@@ -42,6 +42,7 @@ function SpendTrend({ report, readAtMs }: { report: UsageReport; readAtMs: numbe
 function UsageSummary(): ReactNode {
   const router = useRouter();
   const { inPortal, href } = useScope();
+  const { spend } = measuresIn(useMoney());
   const range = useRange("30d");
   const query = useUsage(range, { split: "model", top: 5 });
   const report = query.data;
@@ -55,7 +56,7 @@ function UsageSummary(): ReactNode {
       <UsageChart
         {...shared}
         tall
-        measure={inPortal ? MEASURES.spend : MEASURES.chargeAndCost}
+        measure={inPortal ? spend : MEASURES.chargeAndCost}
         action={
           report &&
           !query.isPlaceholderData && (

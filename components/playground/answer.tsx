@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
-import { formatMoney } from "@/components/format/money";
+import { Amount } from "@/components/format/use-money";
 import { formatCount, formatDuration } from "@/components/format/numbers";
 import { Badge } from "@/components/ui/badge";
 import { Notice } from "@/components/ui/notice";
@@ -37,8 +37,14 @@ function Receipt({ tenant, base, call }: Place & { call: string }): ReactNode {
         {formatCount(inputTokens)} in · {formatCount(outputTokens)} out
       </span>
       <span>{formatDuration(latencyMs)}</span>
-      <span className="font-medium text-ink">{formatMoney(charge)} charged</span>
-      {observedCharge && <Badge>Observed at {formatMoney(observedCharge)}</Badge>}
+      <span className="font-medium text-ink">
+        <Amount of={charge} /> charged
+      </span>
+      {observedCharge && (
+        <Badge>
+          Observed at <Amount of={observedCharge} />
+        </Badge>
+      )}
       {estimated && <Badge tone="warn">Estimated</Badge>}
       {hasCallLog && (
         <Link

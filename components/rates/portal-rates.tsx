@@ -3,12 +3,14 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
+import { useMoney } from "@/components/format/use-money";
 import { PageHeader } from "@/components/shell/page-header";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { PriceList } from "./price-list";
 
 export function PortalRates(): ReactNode {
   const tenant = useTenantId();
+  const { rateUnit } = useMoney();
   const rates = useQuery({
     queryKey: ["rates", tenant],
     queryFn: () => api.getPriceList({ params: { tenant } }),
@@ -17,7 +19,7 @@ export function PortalRates(): ReactNode {
     <>
       <PageHeader
         title="Models and rates"
-        description="The models that you can call, in dollars per million tokens. Open one for all its rates."
+        description={`The models that you can call, in ${rateUnit}. Open one for all its rates.`}
       />
       <PriceList query={rates} />
     </>

@@ -1,8 +1,8 @@
 import { Box, Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useCan, useInPortal } from "@/components/access/principal";
-import { formatMoney } from "@/components/format/money";
 import { NONE } from "@/components/format/numbers";
+import { useMoney } from "@/components/format/use-money";
 import { CLASS_LABELS } from "@/components/format/words";
 import { ScheduledSheet } from "@/components/sheets/sheet-card";
 import { NextChange } from "@/components/sheets/sheet-summary";
@@ -19,13 +19,17 @@ import type { PriceListItem } from "@/lib/contracts/prices";
 
 const NO_RATES = "No rates, so calls are refused";
 
+function Rate({ of }: { of: string }): ReactNode {
+  return useMoney().rate(of);
+}
+
 function rateColumn(of: PricedClass, from?: Column<PriceListItem>["from"]): Column<PriceListItem> {
   return {
     header: CLASS_LABELS[of],
-    width: from ? "w-28" : "w-22",
+    width: from ? "w-28" : "w-24",
     kind: "number",
     from,
-    cell: ({ rates }) => (rates ? formatMoney(rates[of] ?? rates.input) : <Faint>{NONE}</Faint>),
+    cell: ({ rates }) => (rates ? <Rate of={rates[of] ?? rates.input} /> : <Faint>{NONE}</Faint>),
   };
 }
 
@@ -81,6 +85,7 @@ interface PriceListProps {
 export function PriceList({ query, onException }: PriceListProps): ReactNode {
   const tenant = useTenantId();
   const inPortal = useInPortal();
+  const { rateUnit } = useMoney();
   const mayWrite = useCan()("catalog:write");
   const [open, setOpen] = useState<PriceListItem>();
   const menu = (item: PriceListItem): ReactNode =>
@@ -119,7 +124,7 @@ export function PriceList({ query, onException }: PriceListProps): ReactNode {
           title={open.model}
           description={
             inPortal
-              ? "What you pay per million tokens"
+              ? `What you pay, in ${rateUnit}`
               : `What ${tenant} pays per million tokens · ${basisOf(open)}`
           }
           onClose={() => setOpen(undefined)}

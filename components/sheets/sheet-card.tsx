@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { useCan } from "@/components/access/principal";
-import { formatMoney } from "@/components/format/money";
+import { useMoney } from "@/components/format/use-money";
 import { formatDatedMinute, formatUtcDate } from "@/components/format/times";
 import { ConfirmDialog } from "@/components/forms/form-dialog";
 import { isSame } from "@/components/forms/values";
@@ -31,10 +31,11 @@ export function ScheduledSheet({
   change: { effectiveFrom, sheet, filled },
   none,
 }: ScheduledProps): ReactNode {
+  const { rate } = useMoney();
   return (
     <Fold
       title={`From ${formatDatedMinute(effectiveFrom)}`}
-      summary={sheet ? `${formatMoney(sheet.input)} in · ${formatMoney(sheet.output)} out` : none}
+      summary={sheet ? `${rate(sheet.input)} in · ${rate(sheet.output)} out` : none}
     >
       {sheet ? <SheetView framed sheet={sheet} filled={filled} /> : <p className="text-muted">{none}.</p>}
     </Fold>

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { formatMoney } from "@/components/format/money";
+import { useMoney } from "@/components/format/use-money";
 import { CLASS_LABELS } from "@/components/format/words";
 import { cn } from "@/components/ui/cn";
 import type { Adjustment, ModelPrices, PriceSheet, TokenPrices } from "@/lib/contracts/documents";
@@ -36,12 +36,14 @@ function Row({ label, detail, brief, children }: RowProps): ReactNode {
 }
 
 function Price({ of, amount, note }: { of: UsageClass; amount?: string; note?: string }): ReactNode {
+  const money = useMoney();
   if (amount === undefined) return null;
   return (
     <div className="min-w-0">
       <dt className="text-xs text-faint">{CLASS_LABELS[of]}</dt>
       <dd className="wrap-anywhere tabular-nums">
-        {formatMoney(amount)} {note && <span className="text-xs whitespace-nowrap text-faint">{note}</span>}
+        {of in FEE_UNITS ? money.exact(amount) : money.rate(amount)}{" "}
+        {note && <span className="text-xs whitespace-nowrap text-faint">{note}</span>}
       </dd>
     </div>
   );

@@ -67,6 +67,7 @@ export const CONSOLE: Section[] = [
     pages: [
       page("/settings/people", "People", "people:read"),
       page("/settings/portal", "Portal", "preferences:read"),
+      page("/settings/accounting", "Accounting", "preferences:read"),
       page("/settings/tokens", "API tokens", "tokens:read"),
       page("/settings/signing-keys", "Signing keys", "signing-keys:read"),
     ],

@@ -19,7 +19,8 @@ export function Input({ leading, unit, className, ...props }: InputProps): React
       <input
         autoComplete="off"
         spellCheck={false}
-        className={cn(CONTROL, leading && "pl-7", unit && "pr-9")}
+        className={cn(CONTROL, leading && "pl-7")}
+        style={unit ? { paddingRight: `calc(${unit.length}ch + 1.25rem)` } : undefined}
         {...props}
       />
       {unit && <span className={cn(ADORNMENT, "right-2.5")}>{unit}</span>}

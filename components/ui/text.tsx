@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ComponentProps, ReactNode } from "react";
-import { formatMoney, formatMoneyAligned } from "@/components/format/money";
+import { useMoney } from "@/components/format/use-money";
 import { formatLimits } from "@/components/format/words";
 import type { Limits } from "@/lib/core/limits";
 
@@ -27,13 +27,14 @@ export function TextLink(props: ComponentProps<typeof Link>): ReactNode {
 
 /** An exact amount in a column. The zeros that only line it up recede. */
 export function AlignedMoney({ amount }: { amount: string }): ReactNode {
-  const text = formatMoney(amount);
+  const { figure, padding, unit } = useMoney();
   return (
     <>
-      {text}
+      {figure(amount)}
       <span aria-hidden className="text-faint max-sm:hidden">
-        {formatMoneyAligned(amount).slice(text.length)}
+        {padding(amount)}
       </span>
+      {unit && <span className="text-xs text-faint max-sm:sr-only"> {unit.plural}</span>}
     </>
   );
 }

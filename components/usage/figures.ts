@@ -1,6 +1,6 @@
-import { formatAmount, formatMoney, formatMoneyBrief, formatMoneyShort } from "@/components/format/money";
 import { formatCompact, formatCount, formatDuration } from "@/components/format/numbers";
 import type { Percentiles, UsageSums, UsageTotals } from "@/lib/contracts/usage";
+import { DOLLARS, type Money } from "@/lib/core/amounts";
 import { inputTokens, outputTokens } from "@/lib/core/usage";
 
 /** One number of a report: its height in a chart, and its text. */
@@ -19,22 +19,16 @@ export function count(value: (sums: UsageSums) => number): Figure {
   return { value, text, brief, formatTick: formatCompact, whole: true };
 }
 
-function amount(name: "charge" | "observedCharge" | "cacheSavings"): Figure {
+/** Only an operator's answers have cost and margin. */
+export function amount(
+  name: "charge" | "observedCharge" | "cacheSavings" | "cost" | "margin",
+  money: Money,
+): Figure {
   return {
     value: (sums) => Number(sums[name]),
-    text: (sums) => formatAmount(sums[name]),
-    brief: (sums) => formatAmount(sums[name], "brief"),
-    formatTick: (value) => formatAmount(value.toFixed(9), "short"),
-  };
-}
-
-/** For the console alone, since only an operator's answers have these fields. */
-function operatorMoney(name: "cost" | "margin"): Figure {
-  return {
-    value: (sums) => Number(sums[name]),
-    text: (sums) => formatMoney(sums[name]!),
-    brief: (sums) => formatMoneyBrief(sums[name]!),
-    formatTick: (value) => formatMoneyShort(value.toFixed(9)),
+    text: (sums) => money.exact(sums[name]!),
+    brief: (sums) => money.brief(sums[name]!),
+    formatTick: (value) => money.short(value.toFixed(9)),
   };
 }
 
@@ -47,11 +41,10 @@ export function percentile(timing: Timing, rank: keyof Percentiles): Figure<Usag
 }
 
 export const FIGURES = {
-  charge: amount("charge"),
-  observedCharge: amount("observedCharge"),
-  cacheSavings: amount("cacheSavings"),
-  cost: operatorMoney("cost"),
-  margin: operatorMoney("margin"),
+  charge: amount("charge", DOLLARS),
+  observedCharge: amount("observedCharge", DOLLARS),
+  cost: amount("cost", DOLLARS),
+  margin: amount("margin", DOLLARS),
   calls: count((sums) => sums.calls),
   errors: count((sums) => sums.errors),
   tokens: count(({ tokens }) => inputTokens(tokens) + outputTokens(tokens)),

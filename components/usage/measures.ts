@@ -2,8 +2,9 @@ import type { ChartSpec, Colour, Series } from "@/components/charts/series";
 import { countOf, formatCount, formatDuration, formatShare } from "@/components/format/numbers";
 import { CLASS_LABELS } from "@/components/format/words";
 import type { UsagePoint, UsageTotals } from "@/lib/contracts/usage";
+import type { Money } from "@/lib/core/amounts";
 import { inputTokens } from "@/lib/core/usage";
-import { count, type Figure, FIGURES, percentile, type Timing } from "./figures";
+import { amount, count, type Figure, FIGURES, percentile, type Timing } from "./figures";
 
 /** What one chart shows. Every page draws a measure from here, so a series has one colour everywhere. */
 export interface Measure extends Pick<ChartSpec<UsagePoint>, "shape" | "series" | "notes"> {
@@ -49,8 +50,8 @@ function timing(title: string, name: Timing, emptyText: string): Measure {
 const shareOf = (part: number, whole: number, noun: string): string =>
   part && whole ? `${formatShare(part / whole)} of ${noun}` : "";
 
-const { charge, cost, margin, observedCharge, cacheSavings, errors, tokens, all429s } = FIGURES;
-const WOULD_BE = series("Would-be charge", "grey", observedCharge);
+const { charge, cost, margin, observedCharge, errors, tokens, all429s } = FIGURES;
+const wouldBe = (figure: Figure): Series<UsagePoint> => series("Would-be charge", "grey", figure);
 
 function refusals(labels: { limits: string; provider: string }): Measure {
   return summed("429s", all429s, {
@@ -86,13 +87,8 @@ function refusals(labels: { limits: string; provider: string }): Measure {
 }
 
 export const MEASURES = {
-  spend: money("Spend", charge, {
-    series: [series("Charge", "blue", charge), WOULD_BE],
-    aside: (totals) => `for ${countOf(totals.calls, "call")}`,
-    emptyText: "Nothing was charged in this range",
-  }),
   chargeAndCost: money("Charge and cost", charge, {
-    series: [series("Charge", "blue", charge), series("Cost", "amber", cost), WOULD_BE],
+    series: [series("Charge", "blue", charge), series("Cost", "amber", cost), wouldBe(observedCharge)],
     notes: [{ label: "Margin", text: margin.text }],
     aside: (totals) => `charged, at a cost of ${cost.brief(totals)}`,
     emptyText: "No charge or cost in this range",
@@ -139,11 +135,6 @@ export const MEASURES = {
     aside: (totals) => `in ${countOf(totals.calls, "call")}`,
     emptyText: "No tokens in this range",
   }),
-  cacheSavings: money("Cache savings", cacheSavings, {
-    series: [series("Saved", "sky", cacheSavings)],
-    aside: (totals) => shareOf(totals.tokens.cacheRead, inputTokens(totals.tokens), "input was cached"),
-    emptyText: "Nothing was saved by a cache in this range",
-  }),
   all429s: refusals({ limits: "Tenant's limits", provider: "Provider" }),
   portal429s: refusals({ limits: "Your limits", provider: "Model busy" }),
   errors: summed("Errors", errors, {
@@ -156,3 +147,20 @@ export const MEASURES = {
   firstToken: timing("Time to first token", "firstTokenMs", "No streams in this range"),
   wait: timing("Queue wait", "waitMs", "No call had to wait in this range"),
 } satisfies Record<string, Measure>;
+
+/** The amounts that tenants see too. */
+export function measuresIn(unit: Money): Record<"spend" | "cacheSavings", Measure> {
+  const [spent, saved] = [amount("charge", unit), amount("cacheSavings", unit)];
+  return {
+    spend: money("Spend", spent, {
+      series: [series("Charge", "blue", spent), wouldBe(amount("observedCharge", unit))],
+      aside: (totals) => `for ${countOf(totals.calls, "call")}`,
+      emptyText: "Nothing was charged in this range",
+    }),
+    cacheSavings: money("Cache savings", saved, {
+      series: [series("Saved", "sky", saved)],
+      aside: (totals) => shareOf(totals.tokens.cacheRead, inputTokens(totals.tokens), "input was cached"),
+      emptyText: "Nothing was saved by a cache in this range",
+    }),
+  };
+}

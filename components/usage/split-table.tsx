@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import { type Colour, paint, Swatch } from "@/components/charts/series";
 import { formatShare, NONE } from "@/components/format/numbers";
+import { useMoney } from "@/components/format/use-money";
 import { type Column, DataTable, NoRows, RowButton } from "@/components/ui/data-table";
 import { Faint } from "@/components/ui/text";
 import type { UsageGroup, UsageSplit } from "@/lib/contracts/usage";
-import { type Figure, FIGURES } from "./figures";
+import { amount, type Figure, FIGURES } from "./figures";
 import { SPLIT_LABELS, useScope } from "./use-scope";
 
 /** Without a colour, the group is in no chart. */
@@ -55,6 +56,8 @@ function shareColumn(groups: Group[]): GroupColumn {
 /** The totals of each group of a split. */
 export function SplitTable({ split, groups, onChoose }: SplitTableProps): ReactNode {
   const { inPortal, tenant } = useScope();
+  const money = useMoney();
+  const moneyWidth = money.unit ? "w-40" : "w-28";
   const choose = (group: Group): void =>
     void (group.value !== null && onChoose({ ...group, value: group.value }));
   const name = (group: Group): ReactNode => (
@@ -77,13 +80,13 @@ export function SplitTable({ split, groups, onChoose }: SplitTableProps): ReactN
     ...(split === "tenant" ? [figureColumn("429s", FIGURES.all429s, "w-18", "md")] : []),
     figureColumn("Tokens", FIGURES.tokens, "w-20", "sm"),
     ...(inPortal
-      ? [figureColumn("Cache savings", FIGURES.cacheSavings, "w-28", "md")]
+      ? [figureColumn("Cache savings", amount("cacheSavings", money), moneyWidth, "md")]
       : [
           figureColumn("Cost", FIGURES.cost, "w-26", "md"),
           figureColumn("Margin", FIGURES.margin, "w-26", "lg"),
         ]),
-    ...(observed ? [figureColumn("Would-be", FIGURES.observedCharge, "w-26", "lg")] : []),
-    figureColumn("Charge", FIGURES.charge, "w-28"),
+    ...(observed ? [figureColumn("Would-be", amount("observedCharge", money), moneyWidth, "lg")] : []),
+    figureColumn("Charge", amount("charge", money), moneyWidth),
   ];
   return (
     <DataTable

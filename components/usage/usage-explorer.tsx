@@ -2,10 +2,11 @@
 
 import type { ReactNode } from "react";
 import { useRange } from "@/components/charts/use-range";
+import { useMoney } from "@/components/format/use-money";
 import { Segmented } from "@/components/ui/segmented";
 import { FilterControls } from "./filter-controls";
 import { GROUP_COLOURS, useColouredGroups } from "./group-colours";
-import { type Measure, MEASURES } from "./measures";
+import { type Measure, MEASURES, measuresIn } from "./measures";
 import { ReportFrame } from "./report-frame";
 import { SplitTable } from "./split-table";
 import { UsageChart } from "./usage-chart";
@@ -37,6 +38,7 @@ function SplitControl({ slice: { splits, split, setSplit } }: { slice: SliceStat
 /** Every chart of usage, for all tenants or for the one whose page this is. */
 export function UsageExplorer(): ReactNode {
   const { inPortal, tenant } = useScope();
+  const { spend, cacheSavings } = measuresIn(useMoney());
   const range = useRange();
   const slice = useSlice();
   const { filters, split, addFilters } = slice;
@@ -56,7 +58,7 @@ export function UsageExplorer(): ReactNode {
       controls={<FilterControls range={range} slice={slice} />}
       trailing={<SplitControl slice={slice} />}
     >
-      <UsageChart {...shared} tall groups={groups} measure={inPortal ? MEASURES.spend : charges} />
+      <UsageChart {...shared} tall groups={groups} measure={inPortal ? spend : charges} />
       {split && (
         <SplitTable
           split={report?.split ?? split}
@@ -71,7 +73,7 @@ export function UsageExplorer(): ReactNode {
       )}
       <div className="grid gap-4 md:grid-cols-2">
         {chart(MEASURES.tokens)}
-        {chart(MEASURES.cacheSavings)}
+        {chart(cacheSavings)}
         <UsageChart
           {...shared}
           measure={inPortal ? MEASURES.portal429s : MEASURES.all429s}

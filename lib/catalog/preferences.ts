@@ -1,9 +1,11 @@
 import type { z } from "zod";
 import type { Change } from "@/lib/audit/change";
 import { accounting } from "@/lib/contracts/accounting";
+import { CATALOG_DOCUMENT } from "@/lib/contracts/documents";
 import { firstRunChoice } from "@/lib/contracts/first-run";
 import { patched, type Patch } from "@/lib/contracts/patch";
 import { portal } from "@/lib/contracts/portal";
+import { moneyIn, type Money } from "@/lib/core/amounts";
 import { lockAlone } from "@/lib/stores/locks";
 import type { Statements, Transaction } from "@/lib/stores/postgres";
 
@@ -24,6 +26,11 @@ export async function readPreferences<T extends Topic>(tx: Statements, topic: T)
   return TOPICS[topic].parse(row?.value ?? {}) as Chosen<T>;
 }
 
+/** For any text that tenants read. */
+export async function readTenantsMoney(tx: Statements): Promise<Money> {
+  return moneyIn((await readPreferences(tx, "accounting")).creditUnit);
+}
+
 export async function putPreferences<T extends Topic>(
   tx: Transaction,
   topic: T,
@@ -33,5 +40,7 @@ export async function putPreferences<T extends Topic>(
   const before = await readPreferences(tx, topic);
   const after = TOPICS[topic].parse(patched(before, patch)) as Chosen<T>;
   await tx.preference.upsert({ where: { topic }, create: { topic, value: after }, update: { value: after } });
-  return { result: after, subject: topic, before, after, documents: [] };
+  // Gateways word their refusals in the credit unit.
+  const documents = topic === "accounting" ? [CATALOG_DOCUMENT] : [];
+  return { result: after, subject: topic, before, after, documents };
 }

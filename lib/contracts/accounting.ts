@@ -1,10 +1,28 @@
 import { z } from "zod";
-import { timeZone } from "./fields";
+import { decimalsIn } from "@/lib/core/amounts";
+import { parseDecimal } from "@/lib/core/money";
+import { decimal, dollars, text, timeZone } from "./fields";
 import type { Route } from "./route";
+
+export const creditUnitInput = z.strictObject({
+  name: text(16),
+  plural: text(16),
+  value: decimal(1000)
+    .refine(
+      (value) => decimalsIn(parseDecimal(value)) !== null,
+      "must divide a power of ten, as 0.001, 0.002 and 0.25 do, so that every amount can be written exactly",
+    )
+    .describe("Dollars"),
+});
 
 export const accounting = z
   .object({
     timeZone: z.string().default("UTC").describe("Where the months of plans' grants and of statements begin"),
+    creditUnit: z
+      .object({ name: z.string(), plural: z.string(), value: dollars })
+      .nullable()
+      .default(null)
+      .describe("What tenants see in place of dollars"),
   })
   .meta({ id: "Accounting" });
 export type Accounting = z.infer<typeof accounting>;
@@ -23,7 +41,7 @@ export const accountingRoutes = {
     summary: "Change how the books are kept",
     permission: "preferences:write",
     action: "accounting.put",
-    body: z.strictObject({ timeZone: timeZone.nullish() }),
+    body: z.strictObject({ timeZone: timeZone.nullish(), creditUnit: creditUnitInput.nullish() }),
     output: accounting,
   },
 } as const satisfies Record<string, Route>;

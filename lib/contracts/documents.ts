@@ -1,3 +1,4 @@
+import type { CreditUnit } from "@/lib/core/amounts";
 import type { BudgetsInForce } from "@/lib/core/budgets";
 import type { Limits, ProviderLimits } from "@/lib/core/limits";
 import type { Scopes } from "@/lib/core/scopes";
@@ -155,6 +156,7 @@ export interface CatalogDocument {
   providers: PublishedProvider[];
   models: PublishedModel[];
   plans: PublishedPlan[];
+  creditUnit: CreditUnit | null;
 }
 
 /** Gateways end it by their own clocks, so no job has to. */

@@ -209,7 +209,7 @@ export class Admitter {
       if (countMayHelp && (await this.countClosely())) return null;
       if (!bid) {
         const shortfall = { credit, needed: quote.leastCredit, capThatFits: quote.capWithin(credit) };
-        throw lacking ? overBudget(caller, lacking, shortfall, call.startMs) : outOfCredit(shortfall);
+        throw lacking ? overBudget(caller, lacking, shortfall, call.startMs) : outOfCredit(caller, shortfall);
       }
     }
     if (bid.needed <= spendable) return this.ask(quote, bid);
@@ -255,7 +255,7 @@ export class Admitter {
       const tooLarge = quote.inputTokens > caller.mostInputTokens;
       refusal = tooLarge ? neverFits(caller, quote.inputTokens) : overLimit(caller, verdict.hit);
     } else if (verdict.outcome === "short" && !quote.bidWithin(verdict.spendable, verdict.credit)) {
-      refusal = outOfCredit({ credit: verdict.credit, needed: quote.leastCredit, capThatFits: 0 });
+      refusal = outOfCredit(caller, { credit: verdict.credit, needed: quote.leastCredit, capThatFits: 0 });
     }
     if (refusal) this.entrance.refusals.count(caller.tenant.id, refusal.code, true);
   }

@@ -43,7 +43,7 @@ export class Callers {
   private readonly cache = new LRUCache<string, Caller>({ max: CACHED_KEYS });
   /** By kid. A secret never changes, and revoking it shows in its callers' versions. */
   private readonly secrets = new Map<string, KeyObject>();
-  private catalog = new Catalog({ version: 0, providers: [], models: [], plans: [] });
+  private catalog = new Catalog({ version: 0, providers: [], models: [], plans: [], creditUnit: null });
 
   constructor(private readonly redis: Redis) {}
 

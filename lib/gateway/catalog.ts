@@ -5,6 +5,7 @@ import type {
   PublishedProvider,
   SheetVersion,
 } from "@/lib/contracts/documents";
+import { moneyIn, type Money } from "@/lib/core/amounts";
 import { Tariff } from "@/lib/pricing/tariff";
 
 function byId<Row extends { id: string }>(rows: Row[]): Map<string, Row> {
@@ -17,6 +18,7 @@ export class Catalog {
   readonly plans: Map<string, PublishedPlan>;
   readonly models: Map<string, PublishedModel>;
   readonly providers: Map<string, PublishedProvider>;
+  readonly money: Money;
   private readonly tariffs = new WeakMap<SheetVersion, Map<string, Tariff>>();
 
   constructor(document: CatalogDocument) {
@@ -24,6 +26,7 @@ export class Catalog {
     this.plans = byId(document.plans);
     this.models = byId(document.models);
     this.providers = byId(document.providers);
+    this.money = moneyIn(document.creditUnit);
   }
 
   /** Shared by all tenants on one markup. `version` must have a sheet. */

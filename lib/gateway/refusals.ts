@@ -1,7 +1,7 @@
 import type { LimitHit } from "@/lib/admission/exchange";
 import { MOST_SPENDERS, type BudgetRule } from "@/lib/core/budgets";
 import { LIMIT_LABELS } from "@/lib/core/limits";
-import { formatDecimal, type Nanos } from "@/lib/core/money";
+import type { Nanos } from "@/lib/core/money";
 import { periodAt } from "@/lib/core/periods";
 import { Refusal } from "@/lib/core/refusals";
 import { SECOND_MS } from "@/lib/core/time";
@@ -21,8 +21,6 @@ const UNAVAILABLE = {
   stopping: "This gateway is stopping.",
 };
 
-const dollars = (amount: Nanos): string =>
-  amount < 0n ? `-$${formatDecimal(-amount)}` : `$${formatDecimal(amount)}`;
 const whose = (scope: number): string => (scope === 0 ? "your account's" : "this key's");
 
 export function unavailable(cause: keyof typeof UNAVAILABLE): Refusal {
@@ -70,8 +68,9 @@ interface Shortfall {
   capThatFits: number;
 }
 
-export function outOfCredit({ credit, needed, capThatFits }: Shortfall): Refusal {
-  const shortfall = `This call may cost up to ${dollars(needed)}, and your credit is ${dollars(credit)}.`;
+export function outOfCredit(caller: Caller, { credit, needed, capThatFits }: Shortfall): Refusal {
+  const { exact } = caller.catalog.money;
+  const shortfall = `This call may cost up to ${exact(needed)}, and your credit is ${exact(credit)}.`;
   const advice =
     capThatFits >= 1 ? `An output cap of ${capThatFits} tokens would fit; or add credit.` : "Add credit.";
   return new Refusal("insufficient_credit", `${shortfall} ${advice}`);
@@ -90,10 +89,11 @@ export function overBudget(
   { credit, needed, capThatFits }: Shortfall,
   startMs: number,
 ): Refusal {
+  const { exact } = caller.catalog.money;
   const { endMs } = periodAt(budget.period, caller.tenant.budgets!.timeZone, startMs);
   const message =
-    `This call may cost up to ${dollars(needed)}, and the budget ${budget.id} (${dollars(BigInt(budget.amount))} ` +
-    `a ${budget.period} for ${BUDGET_HOLDERS[budget.per]}) has ${dollars(credit > 0n ? credit : 0n)} left. ` +
+    `This call may cost up to ${exact(needed)}, and the budget ${budget.id} (${exact(BigInt(budget.amount))} ` +
+    `a ${budget.period} for ${BUDGET_HOLDERS[budget.per]}) has ${exact(credit > 0n ? credit : 0n)} left. ` +
     (capThatFits >= 1 ? `An output cap of ${capThatFits} tokens would fit. ` : "") +
     `It starts anew at ${new Date(endMs).toISOString()}, or have it raised.`;
   return new Refusal("budget_exceeded", message, { param: budget.id });

@@ -1,5 +1,6 @@
 import { publishedModel, readModels } from "@/lib/catalog/model-rows";
 import { publishedPlan } from "@/lib/catalog/plans";
+import { readPreferences } from "@/lib/catalog/preferences";
 import { publishedProvider } from "@/lib/catalog/providers";
 import {
   CATALOG_DOCUMENT,
@@ -36,6 +37,7 @@ async function readCatalog(tx: Transaction): Promise<Omit<CatalogDocument, "vers
     providers: (await tx.provider.findMany()).map(publishedProvider),
     models: (await readModels(tx)).map(publishedModel),
     plans: (await tx.plan.findMany()).map(publishedPlan),
+    creditUnit: (await readPreferences(tx, "accounting")).creditUnit,
   };
 }
 

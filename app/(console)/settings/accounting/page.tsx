@@ -1,0 +1,1 @@
+export { AccountingSettings as default } from "@/components/settings/accounting-settings";

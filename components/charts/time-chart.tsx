@@ -100,7 +100,7 @@ export function TimeChart<Point extends Step>(props: TimeChartProps<Point>): Rea
           tickFormatter={formatTick}
         />
         <Tooltip
-          isAnimationSight={false}
+          isAnimationActive={false}
           filterNull={false}
           wrapperStyle={{ zIndex: 10 }}
           cursor={{ stroke: "var(--color-faint)", strokeDasharray: "2 3" }}

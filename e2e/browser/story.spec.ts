@@ -53,7 +53,7 @@ test("from the setup link to a charged call, and to a 429 after lowering the quo
   await tokens.locator(".recharts-bar-rectangle path").first().hover();
   await expect(tokens.getByRole("status")).toContainText(/Input 5\s*Output 4/);
 
-  await rowOf(page, "$0.000042").click();
+  await page.getByRole("table", { name: "Calls" }).getByRole("row").filter({ hasText: "$0.000042" }).click();
   await expect(page).toHaveURL(/call=/);
   expect((await page.reload())?.status()).toBe(200);
   await expect(dialog).toContainText(response.headers.get("x-sluice-call-id")!);

@@ -52,7 +52,7 @@ const COLUMNS: Column<Call>[] = [
   },
   {
     header: "Charge",
-    width: "sm:w-32",
+    width: "sm:w-36",
     kind: "number",
     cell: ({ charge }) => <AlignedMoney amount={charge} />,
   },

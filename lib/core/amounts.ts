@@ -8,7 +8,7 @@ export interface CreditUnit {
   value: string;
 }
 
-/** Nano-dollars, or dollars as the API writes them. */
+/** Nano-dollars, or dollars as the API writes them, which for rates and lines may be finer. */
 export type Amount = Nanos | string;
 
 /** Writes amounts for people, and reads what they type, in dollars or in a credit unit. */
@@ -44,7 +44,7 @@ const MOST_DECIMALS = 18;
 
 /** How many decimals a nano-dollar has in a unit of this value. Null if they would be too many or never end. */
 export function decimalsIn(value: Nanos): number | null {
-  for (let decimals = 0; value > 0n && decimals <= MOST_DECIMALS; decimals++)
+  for (let decimals = 1; value > 0n && decimals <= MOST_DECIMALS; decimals++)
     if (10n ** BigInt(decimals) % value === 0n) return decimals;
   return null;
 }
@@ -61,10 +61,11 @@ function withDollarSign(number: string): string {
 /** Without a unit, dollars. */
 export function moneyIn(unit: CreditUnit | null): Money {
   const value = unit ? parseDecimal(unit.value) : ONE;
-  const decimals = Math.max(decimalsIn(value)!, 1);
+  const decimals = decimalsIn(value)!;
   const count = (amount: Amount, shift = 0): string => {
-    const nanos = typeof amount === "string" ? parseDecimal(amount) : amount;
-    return formatDecimal((nanos * 10n ** BigInt(decimals)) / value, decimals + shift);
+    const [whole, fraction = ""] = (typeof amount === "string" ? amount : formatDecimal(amount)).split(".");
+    const parts = BigInt(whole + fraction) * ONE * (10n ** BigInt(decimals) / value);
+    return formatDecimal(parts, decimals + fraction.length + shift);
   };
   const signed = (number: string): string =>
     unit ? number : withDollarSign(number.includes(".") ? number : `${number}.00`);
@@ -85,7 +86,8 @@ export function moneyIn(unit: CreditUnit | null): Money {
     },
     padding: (amount) => {
       const shown = figure(amount).split(".")[1];
-      return shown ? "0".repeat(decimals - shown.length) : `.${"0".repeat(decimals)}`;
+      const zeros = "0".repeat(Math.max(decimals - (shown?.length ?? 0), 0));
+      return shown || !zeros ? zeros : `.${zeros}`;
     },
     rate: (perMillion) => (unit ? grouped(count(perMillion, MILLION_DIGITS)) : figure(perMillion)),
     rateUnit: unit ? `${unit.plural} per token` : "dollars per million tokens",

@@ -54,8 +54,9 @@ async function passTime(stage: Stage, setClock: SetClock, fromMs: number, untilM
     for (const { tenantId, charge } of settled) {
       charges.set(tenantId, (charges.get(tenantId) ?? 0n) + BigInt(charge));
     }
+    await setClock(fromMs);
+    await keepInCredit(stage, charges, new Date(fromMs));
     await setClock(toMs - 1);
-    await keepInCredit(stage, charges);
     await bookCalls(settled);
     await recordRefusals(
       refusals.flatMap(({ tenant: tenantId, timeMs, code, count }) => {

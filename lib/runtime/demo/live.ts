@@ -31,7 +31,7 @@ async function usualTraffic({ stage, send, pause }: Live): Promise<void> {
 
 async function payingTenants({ stage, pause }: Live): Promise<void> {
   for (; ; await pause(CREDIT_CHECK_MS)) {
-    await keepInCredit(stage, new Map(stage.tenants.map(({ id }) => [id, 0n])));
+    await keepInCredit(stage, new Map(stage.tenants.map(({ id }) => [id, 0n])), new Date());
   }
 }
 

@@ -9,12 +9,7 @@ import { FormDialog } from "@/components/forms/form-dialog";
 import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
 import { hrefOf } from "@/lib/client/client";
-import {
-  type ImportSummary,
-  MAX_IMPORT_CREDITS,
-  MAX_IMPORT_MEGABYTES,
-  MAX_IMPORT_ROWS,
-} from "@/lib/contracts/imports";
+import { type ImportSummary, MAX_IMPORT_MEGABYTES, MAX_IMPORT_ROWS } from "@/lib/contracts/imports";
 import { routes } from "@/lib/contracts/routes";
 import { ImportRows } from "./import-rows";
 
@@ -27,8 +22,7 @@ function FilePicker({ file, onPick }: { file?: File; onPick: (file: File) => voi
           {file?.name ?? "Choose a CSV file, or drop it here"}
         </span>
         <span className="block text-xs text-faint">
-          At most {formatCount(MAX_IMPORT_ROWS)} rows and {MAX_IMPORT_MEGABYTES} MB, and{" "}
-          {formatCount(MAX_IMPORT_CREDITS)} opening credits
+          At most {formatCount(MAX_IMPORT_ROWS)} rows and {MAX_IMPORT_MEGABYTES} MB
         </span>
       </span>
       <input

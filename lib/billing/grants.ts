@@ -6,7 +6,7 @@ import type { GrantKind } from "@/lib/core/entries";
 import { SluiceError } from "@/lib/core/errors";
 import { formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
 import type { Account, NewGrant } from "@/lib/ledger/account";
-import { lockAccount, postEntries, readAccounts } from "@/lib/ledger/accounts";
+import { lockAccount, lockAccounts, postEntries, readAccounts } from "@/lib/ledger/accounts";
 import type { Grant as GrantRow } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 
@@ -54,39 +54,72 @@ function refuse(field: string, problem: string): never {
   throw new SluiceError("invalid_request", `${field} ${problem}.`, field);
 }
 
+function open(account: Account, grant: NewGrant): string {
+  if (grant.expiresMs !== null && grant.expiresMs <= grant.startsMs)
+    refuse("expiresAt", "must be in the future");
+  const id = account.open(grant);
+  if (account.balance > BigInt(MAX_BALANCE) * ONE)
+    refuse("amount", `would take the balance over ${MAX_BALANCE} dollars`);
+  return id;
+}
+
+function opened(row: GrantRow, account: Account): Change<Grant> {
+  const result = viewOf(row, account);
+  const { tenantId } = account;
+  // The booked balance is published with the tenant's document.
+  return {
+    result,
+    subject: `tenants/${tenantId}/grants/${row.id}`,
+    tenantId,
+    before: null,
+    after: result,
+    documents: [tenantDocument(tenantId)],
+  };
+}
+
 /** Does nothing more when its `idempotencyKey` has made the same grant before. */
 export async function openGrant(tx: Transaction, tenantId: string, grant: NewGrant): Promise<Change<Grant>> {
   // With the account locked, a racing request with the same key has either committed or not begun.
   const account = await lockAccount(tx, tenantId);
   const { idempotencyKey } = grant;
-  let row = idempotencyKey ? await tx.grant.findFirst({ where: { tenantId, idempotencyKey } }) : null;
-  const repeated = row !== null;
-  if (row && !isSame(row, grant)) {
+  const earlier = idempotencyKey && (await tx.grant.findFirst({ where: { tenantId, idempotencyKey } }));
+  if (earlier && !isSame(earlier, grant)) {
     throw new SluiceError(
       "conflict",
-      `This Idempotency-Key already made grant ${row.id}, with another amount, expiry or note.`,
+      `This Idempotency-Key already made grant ${earlier.id}, with another amount, expiry or note.`,
       "idempotency-key",
     );
   }
-  if (!row) {
-    if (grant.expiresMs !== null && grant.expiresMs <= grant.startsMs)
-      refuse("expiresAt", "must be in the future");
-    const id = account.open(grant);
-    if (account.balance > BigInt(MAX_BALANCE) * ONE)
-      refuse("amount", `would take the balance over ${MAX_BALANCE} dollars`);
-    await postEntries(tx, [account], new Date(grant.startsMs));
-    row = await tx.grant.findUniqueOrThrow({ where: { id } });
-  }
-  const result = viewOf(row, account);
-  return {
-    result,
-    subject: `tenants/${tenantId}/grants/${row.id}`,
-    tenantId,
-    before: repeated ? result : null,
-    after: result,
-    // The booked balance is published with the tenant's document.
-    documents: [tenantDocument(tenantId)],
-  };
+  if (earlier) return { ...opened(earlier, account), before: viewOf(earlier, account) };
+  const id = open(account, grant);
+  await postEntries(tx, [account], new Date(grant.startsMs));
+  return opened(await tx.grant.findUniqueOrThrow({ where: { id } }), account);
+}
+
+/** One grant of goodwill to each of many tenants. A tenant that has had `idempotencyKey` fails them all. */
+export async function grantOpeningCredits(
+  tx: Transaction,
+  amounts: Map<string, string>,
+  idempotencyKey: string,
+): Promise<Change<Grant>[]> {
+  const accounts = await lockAccounts(tx, [...amounts.keys()]);
+  const terms = {
+    kind: "goodwill",
+    paid: 0n,
+    startsMs: Date.now(),
+    expiresMs: null,
+    note: "Opening credit",
+    idempotencyKey,
+  } as const;
+  const opening = new Map(
+    accounts.map((account) => [
+      open(account, { ...terms, amount: parseDecimal(amounts.get(account.tenantId)!) }),
+      account,
+    ]),
+  );
+  await postEntries(tx, accounts);
+  const rows = await tx.grant.findMany({ where: { id: { in: [...opening.keys()] } } });
+  return rows.map((row) => opened(row, opening.get(row.id)!));
 }
 
 export function createGrant(

@@ -4,8 +4,6 @@ import { download, type Route } from "./route";
 
 export const MAX_IMPORT_ROWS = 10_000;
 export const MAX_IMPORT_MEGABYTES = 4;
-/** Grants are made one by one, with the accounts locked against booking meanwhile. */
-export const MAX_IMPORT_CREDITS = 2000;
 export const IMPORT_OUTCOMES = ["create", "update", "unchanged", "error"] as const;
 
 const value = z.union([z.string(), z.number(), z.boolean()]).nullable();

@@ -1,4 +1,4 @@
-import { createGrant } from "@/lib/billing/grants";
+import { grantOpeningCredits } from "@/lib/billing/grants";
 import { can } from "@/lib/contracts/permissions";
 import { SluiceError } from "@/lib/core/errors";
 import { reportsDb } from "@/lib/stores/postgres";
@@ -27,10 +27,10 @@ export const importHandlers = {
   getImportTemplate: async () => importTemplate(),
   previewImport: ({ file }) => previewImport(reportsDb(), file),
   importTenants: ({ file, headers, principal }, tx) =>
-    importTenants(tx, file, headers["if-match"], (tenantId, amount, idempotencyKey) => {
+    importTenants(tx, file, headers["if-match"], (amounts, idempotencyKey) => {
       if (!can(principal, "billing:write")) {
         throw new SluiceError("forbidden", "Opening credit needs the permission billing:write.");
       }
-      return createGrant(tx, tenantId, { amount, note: "Opening credit" }, idempotencyKey);
+      return grantOpeningCredits(tx, amounts, idempotencyKey);
     }),
 } satisfies Partial<Handlers>;

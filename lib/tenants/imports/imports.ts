@@ -5,14 +5,12 @@ import {
   type ImportPreview,
   type ImportRow,
   type ImportSummary,
-  MAX_IMPORT_CREDITS,
 } from "@/lib/contracts/imports";
 import { patched } from "@/lib/contracts/patch";
 import { SluiceError } from "@/lib/core/errors";
 import { LIMIT_NAMES, type Limits } from "@/lib/core/limits";
 import { formatDecimal, type Nanos, parseDecimal } from "@/lib/core/money";
 import { quoted } from "@/lib/core/tables/table";
-import { lockAccounts } from "@/lib/ledger/accounts";
 import type { Transaction } from "@/lib/stores/postgres";
 import {
   type BulkFields,
@@ -29,7 +27,7 @@ import { type Column, type FileRow, readTenantFile, type TenantFile } from "./fi
 const OPENING_CREDIT = "opening-credit";
 
 /** Grants credit. It is handed in because billing lies above this room. */
-export type Granter = (tenantId: string, amount: string, idempotencyKey: string) => Promise<Change<unknown>>;
+export type Granter = (amounts: Map<string, string>, idempotencyKey: string) => Promise<Change<unknown>[]>;
 
 interface Known {
   plans: Set<string>;
@@ -114,12 +112,6 @@ async function planImport(
   const known = await readKnown(tx, file);
   const judged = file.rows.map((row) => judge(row, known, file.headers));
   const rows = judged.map(({ row }) => row);
-  if (rows.filter(({ credit }) => credit).length > MAX_IMPORT_CREDITS) {
-    throw new SluiceError(
-      "too_large",
-      `One import can grant ${MAX_IMPORT_CREDITS} opening credits. Split the file into several.`,
-    );
-  }
   const counts = IMPORT_OUTCOMES.map((outcome) => [
     outcome,
     rows.filter((row) => row.outcome === outcome).length,
@@ -158,11 +150,6 @@ export async function importTenants(
     throw new SluiceError("conflict", "Some of these tenants have changed since the preview.", "if-match");
   }
   const parts = await writeTenants(tx, edits);
-  const credited = rows.filter(({ credit }) => credit);
-  await lockAccounts(
-    tx,
-    credited.map(({ id }) => id),
-  );
-  for (const { id, credit } of credited) parts.push(await grant(id, credit!, OPENING_CREDIT));
-  return together(summary, parts);
+  const credits = new Map(rows.flatMap(({ id, credit }) => (credit ? [[id, credit]] : [])));
+  return together(summary, credits.size > 0 ? parts.concat(await grant(credits, OPENING_CREDIT)) : parts);
 }

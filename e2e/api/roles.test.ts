@@ -67,7 +67,7 @@ function dueTo(actor: Actor, route: Route) {
 const PUBLIC = /^GET \/(openapi\.json|portal\/logo)$/;
 const ONESELF = /^\w+ \/(me|principal)(\/|$)/;
 const CHANGE = /^(?!GET )/;
-const CHANGE_BUT_BILLING = /^(?!GET |\w+ .*\/(grants|invoices|payments|refunds|adjustments)(\/|$))/;
+const CHANGE_BUT_BILLING = /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|refunds|adjustments)(\/|$))/;
 const KEYS = /\/(keys|providers|api-tokens|playground)(\/|$)/;
 const NEVER_A_TENANT = [
   /^\w+ (?!\/tenants\/\{tenant\})/,

@@ -5,14 +5,9 @@ import { api } from "@/components/data/api";
 import { formatMoney } from "@/components/format/money";
 import { TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
-import { textOrNull } from "@/components/forms/values";
+import { newIdempotencyKey, textOrNull } from "@/components/forms/values";
 import type { TenantDialogProps } from "@/components/tenants/tenant-dialogs";
 import { grantInput } from "@/lib/contracts/billing";
-
-/** Not `randomUUID`, which browsers offer only over HTTPS or on localhost. */
-function newIdempotencyKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
-}
 
 export function GrantDialog({ tenant, onClose }: TenantDialogProps): ReactNode {
   // One key for as long as the dialog is open: trying again after a lost answer cannot grant twice.

@@ -6,6 +6,7 @@ import {
   History,
   House,
   KeyRound,
+  Landmark,
   Layers,
   ScrollText,
   Server,
@@ -14,6 +15,7 @@ import {
   Tags,
   MessagesSquare,
   Rocket,
+  Wallet,
   type LucideIcon,
 } from "lucide-react";
 import type { Permission } from "@/lib/contracts/permissions";
@@ -60,6 +62,7 @@ export const CONSOLE: Section[] = [
   single(page("/models", "Models", "catalog:read"), Box),
   single(page("/providers", "Providers", "catalog:read"), Server),
   single(page("/capacity", "Capacity", "capacity:read"), Gauge),
+  { label: "Finance", icon: Landmark, pages: [page("/top-ups", "Top-ups", "billing:read")] },
   single(page("/audit", "Audit log", "audit:read"), History),
   {
     label: "Settings",
@@ -68,6 +71,7 @@ export const CONSOLE: Section[] = [
       page("/settings/people", "People", "people:read"),
       page("/settings/portal", "Portal", "preferences:read"),
       page("/settings/accounting", "Accounting", "preferences:read"),
+      page("/settings/payments", "Payments", "preferences:read"),
       page("/settings/tokens", "API tokens", "tokens:read"),
       page("/settings/signing-keys", "Signing keys", "signing-keys:read"),
     ],
@@ -87,7 +91,11 @@ export const TENANT: Section[] = [
   },
   {
     label: "Billing",
-    pages: [page("/grants", "Grants", "billing:read"), page("/ledger", "Ledger", "billing:read")],
+    pages: [
+      page("/grants", "Grants", "billing:read"),
+      page("/top-ups", "Top-ups", "billing:read"),
+      page("/ledger", "Ledger", "billing:read"),
+    ],
   },
   single(page("/objects", "Objects", "objects:read")),
   single(page("/playground", "Playground", "playground:use")),
@@ -108,6 +116,7 @@ export const PORTAL: Section[] = [
       page("/tokens", "API tokens", "tokens:read"),
     ],
   },
+  { label: "Billing", icon: Wallet, pages: [page("/top-ups", "Top-ups", "billing:read")] },
   single(page("/limits", "Limits", "limits:read"), Gauge),
   single(page("/rates", "Models and rates", "rates:read"), Tags),
   single(page("/quick-start", "Quick start", "keys:read"), Rocket),

@@ -64,10 +64,11 @@ function dueTo(actor: Actor, route: Route) {
 }
 
 // Written by method and path, without the permission table, so that a mistake in that table fails here.
-const PUBLIC = /^GET \/(openapi\.json|portal\/logo)$/;
+const PUBLIC = /^(GET \/(openapi\.json|portal\/logo)|POST \/stripe\/webhook)$/;
 const ONESELF = /^\w+ \/(me|principal)(\/|$)/;
 const CHANGE = /^(?!GET )/;
-const CHANGE_BUT_BILLING = /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|refunds|adjustments)(\/|$))/;
+const CHANGE_BUT_BILLING =
+  /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|refunds|top-ups|billing-details|adjustments)(\/|$))/;
 const KEYS = /\/(keys|providers|api-tokens|playground)(\/|$)/;
 const NEVER_A_TENANT = [
   /^\w+ (?!\/tenants\/\{tenant\})/,

@@ -56,6 +56,30 @@ export class CreditModel {
     this.debt += this.take(amount, [lot, ...this.soonest(({ until }) => ms < until)]);
   }
 
+  /** `days` is how long the credit lasts, if it expires. */
+  buy(credit, price, days, ms) {
+    const purchase = { credit, price, days, lots: [], owed: 0n, spared: 0n };
+    this.addTo(purchase, credit, ms);
+    return purchase;
+  }
+
+  addTo({ lots, days }, amount, ms) {
+    lots.push(this.add(amount, ms, days ? ms + days * 86_400_000 : Infinity));
+  }
+
+  /** `returned` is all of the price that is back with the buyer by now. */
+  giveBack(purchase, returned, ms) {
+    const { credit, price, lots, spared } = purchase;
+    const owed = (2n * credit * min(returned, price) + price) / (2n * price);
+    const more = owed - purchase.owed;
+    const lapsed = sum(lots.map(({ lapsed = 0n }) => lapsed));
+    purchase.owed = owed;
+    purchase.spared = more > 0n ? min(spared + more, lapsed) : spared - min(spared, -more);
+    const taken = more - (purchase.spared - spared);
+    if (taken > 0n) this.reverse(lots.find(({ left }) => left > 0n) ?? lots[0], taken, ms);
+    if (taken < 0n) this.addTo(purchase, -taken, ms);
+  }
+
   grantMonthly(amount, from) {
     if (amount > 0n) this.add(amount, from, monthStart(from, 1 + this.plan.rollover), true);
     this.given += amount;
@@ -85,6 +109,7 @@ export class CreditModel {
   expire(ms) {
     for (const lot of this.lots.filter(({ until }) => until <= ms)) {
       this.expired += lot.left;
+      lot.lapsed = (lot.lapsed ?? 0n) + lot.left;
       lot.left = 0n;
     }
   }

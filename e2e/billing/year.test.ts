@@ -1,17 +1,22 @@
 import fc from "fast-check";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { newTenant } from "@/e2e/admission/in-process";
 import { useStoresInProcess } from "@/e2e/support/stores";
 import { expireGrants } from "@/lib/billing/expiries";
 import { createGrant } from "@/lib/billing/grants";
 import { rearrangeAccounts } from "@/lib/billing/rearrange";
 import { renewDue } from "@/lib/billing/renewals";
+import { orderTopUp } from "@/lib/billing/top-ups/checkout";
+import { receiveEvent } from "@/lib/billing/top-ups/events";
+import { putPack } from "@/lib/billing/top-ups/packs";
+import { putStripeSettings } from "@/lib/billing/top-ups/stripe";
 import { bookCalls } from "@/lib/booking/book";
 import { putPlan } from "@/lib/catalog/plans";
 import { newCallId } from "@/lib/core/ids";
-import { formatDecimal, ONE } from "@/lib/core/money";
+import { formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
 import { DAY_MS, HOUR_MS } from "@/lib/core/time";
 import { readAccounts } from "@/lib/ledger/accounts";
+import { StripeStandIn } from "@/lib/simulator/stripe/server";
 import { closePostgres, db } from "@/lib/stores/postgres";
 import { closeRedis } from "@/lib/stores/redis";
 import { putTenant } from "@/lib/tenants/tenants";
@@ -26,6 +31,12 @@ const PLANS = {
   large: { monthly: 99_999_999_999n, rollover: 2, postpaid: false },
   invoiced: { monthly: 7n * ONE, rollover: 0, postpaid: true },
 };
+/** Each with its price in Stripe's units. None of them divides its credit evenly. */
+const PACKS = {
+  lasting: [1999n, { credit: "21", price: "19.99" }],
+  brief: [1300n, { credit: "8.5", price: "1300", currency: "JPY", paid: "8.4", expiryDays: 20 }],
+  dinar: [3070n, { credit: "10", price: "3.07", currency: "KWD", paid: "10", expiryDays: 90 }],
+};
 
 const amount = (dollars) => fc.bigInt(1n, BigInt(dollars) * ONE);
 const of = (weight, kind, fields = {}) => ({
@@ -33,6 +44,9 @@ const of = (weight, kind, fields = {}) => ({
   arbitrary: fc.record({ do: fc.constant(kind), ...fields }),
 });
 const call = fc.record({ charge: amount(3), agoMs: fc.nat(6 * HOUR_MS) });
+/** Ranks by which the events of a step are shuffled. */
+const order = fc.array(fc.nat(99), { minLength: 8, maxLength: 8 });
+const returning = { back: fc.nat(9), percent: fc.integer({ min: 5, max: 100 }), order };
 const step = fc.record({
   afterMs: fc.integer({ min: 1, max: Math.round((2.6 * 365 * DAY_MS) / STEPS) }),
   action: fc.oneof(
@@ -40,12 +54,24 @@ const step = fc.record({
     of(2, "grant", { amount: amount(25), days: fc.option(fc.integer({ min: 1, max: 50 })) }),
     of(2, "plan", { plan: fc.constantFrom(...Object.keys(PLANS)) }),
     of(3, "workers"),
+    of(1, "topUp", {
+      pack: fc.constantFrom(...Object.keys(PACKS)),
+      by: fc.constantFrom("card", "debit"),
+      order,
+    }),
+    of(1, "refund", returning),
+    of(1, "dispute", returning),
   ),
 });
 
+const stripe = new StripeStandIn("live");
 let stores;
 beforeAll(async () => {
-  stores = await useStoresInProcess();
+  stores = await useStoresInProcess({ SLUICE_STRIPE_URL: (await stripe.listen()).url });
+  await db().$transaction(async (tx) => {
+    await putStripeSettings(tx, stripe);
+    for (const [id, [, pack]] of Object.entries(PACKS)) await putPack(tx, id, pack);
+  });
   for (const [id, { monthly, rollover, postpaid }] of Object.entries(PLANS)) {
     const terms = {
       monthlyGrant: formatDecimal(monthly),
@@ -56,7 +82,7 @@ beforeAll(async () => {
   }
 });
 afterAll(async () => {
-  await Promise.all([closePostgres(), closeRedis()]);
+  await Promise.all([closePostgres(), closeRedis(), stripe.close()]);
   await stores.stop();
 });
 
@@ -66,6 +92,7 @@ class Year {
   now = START;
   /** Expiries wait for earlier calls, so no call is admitted before the last that was posted. */
   expiredUpTo = START;
+  payments = [];
 
   constructor(readonly tenant) {}
 
@@ -102,6 +129,62 @@ class Year {
     this.model.expire((this.expiredUpTo = this.now));
   }
 
+  /** Each new event comes twice, racing and out of order, with two from earlier steps among them. */
+  async atStripe(order, act) {
+    const known = stripe.account.all("event").length;
+    act(stripe.account);
+    const events = stripe.account.all("event");
+    const sent = [...events.slice(Math.max(0, known - 2)), ...events.slice(known)]
+      .map((event, index) => ({ body: JSON.stringify(event), rank: order[index] }))
+      .sort((a, b) => a.rank - b.rank);
+    vi.setSystemTime(this.now);
+    await Promise.all(sent.map(({ body }) => receiveEvent(Buffer.from(body), stripe.sign(body))));
+    vi.useRealTimers();
+  }
+
+  async topUp({ pack, by, order }) {
+    const orderer = { tenantId: this.tenant.id, orderedBy: "test" };
+    await (await db().$transaction((tx) => orderTopUp(tx, orderer, { pack, saveCard: false }))).afterCommit();
+    const session = stripe.account.all("checkout.session").at(-1);
+    await this.atStripe(order, (account) => {
+      account.pay(session.id, by);
+      if (by === "debit") account.settle(session.id, true);
+    });
+    const [price, { credit, expiryDays }] = PACKS[pack];
+    const purchase = this.model.buy(parseDecimal(credit), price, expiryDays, this.now);
+    this.payments.unshift({
+      id: session.payment_intent,
+      price: Number(price),
+      purchase,
+      refunded: 0,
+      disputed: 0,
+    });
+  }
+
+  async giveBack({ back, order }, act) {
+    const payment = this.payments[back % this.payments.length];
+    if (!payment) return;
+    await this.atStripe(order, (account) => act(account, payment));
+    this.model.giveBack(payment.purchase, BigInt(payment.refunded + payment.disputed), this.now);
+  }
+
+  refund(step) {
+    return this.giveBack(step, (account, payment) => {
+      const part = Math.ceil(((payment.price - payment.refunded) * step.percent) / 100);
+      payment.refunded += account.refund(payment.id, part).amount;
+    });
+  }
+
+  /** Opens a payment's dispute, or decides it. */
+  dispute(step) {
+    return this.giveBack(step, (account, payment) => {
+      const won = payment.dispute && step.percent > 30;
+      if (payment.dispute) account.closeDispute(payment.dispute, won ? "won" : "lost");
+      else payment.dispute = account.dispute(payment.id, payment.price).id;
+      payment.disputed = won ? 0 : payment.price;
+    });
+  }
+
   async compare() {
     const [account] = await readAccounts(db(), [this.tenant.id]);
     const { model, now } = this;
@@ -128,6 +211,12 @@ test.each([0, 1])("a year of credit follows a simple model to the nano-dollar (%
   await year.workers();
 
   expect(year.now - START).toBeGreaterThan(365 * DAY_MS);
+  const purchases = year.payments.map(({ purchase }) => purchase);
+  // Some were restored, and some had expired before they were refunded.
+  expect([purchases.some(({ lots }) => lots.length > 1), purchases.some(({ spared }) => spared)]).toEqual([
+    true,
+    true,
+  ]);
   const totals = await db().entry.groupBy({
     by: ["kind"],
     where: { tenantId: year.tenant.id },

@@ -5,6 +5,8 @@ import { acknowledge, readJournal, takeBookingTurn } from "@/lib/admission/journ
 import { pulse, pulseIntervalMs, reap, reopen } from "@/lib/admission/leases";
 import { postExpiries } from "@/lib/billing/expiries";
 import { renewDue } from "@/lib/billing/renewals";
+import { pollEvents } from "@/lib/billing/top-ups/events";
+import { tendTopUps } from "@/lib/billing/top-ups/jobs";
 import { CALIBRATION_DOCUMENT, type CalibrationDocument } from "@/lib/contracts/documents";
 import { messageOf } from "@/lib/core/errors";
 import { newId } from "@/lib/core/ids";
@@ -114,6 +116,8 @@ export function startWorker(): Worker {
     repeat("Holding background calls", SWEEP_INTERVAL_MS, signal, syncDurableHolds),
     repeat("Renewing grants", SWEEP_INTERVAL_MS, signal, () => renewDue(Date.now())),
     repeat("Expiring grants", SWEEP_INTERVAL_MS, signal, postExpiries),
+    repeat("Tending top-ups", SWEEP_INTERVAL_MS, signal, tendTopUps),
+    repeat("Polling Stripe", SWEEP_INTERVAL_MS, signal, pollEvents),
     repeat("Pruning spends", PRUNING_INTERVAL_MS, signal, pruneSpends),
     repeat("Calibrating", CALIBRATION_INTERVAL_MS, signal, calibrate),
     repeat("Folding rollups", FOLDING_INTERVAL_MS, signal, () => foldAndRest(signal)),

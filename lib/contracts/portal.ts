@@ -12,7 +12,7 @@ export const PORTAL_SECTIONS = {
   keys: ["keys:read", "keys:write"],
   ownKeys: ["own-keys:read", "own-keys:write"],
   playground: ["playground:use"],
-  billing: ["billing:read", "budgets:write"],
+  billing: ["billing:read", "budgets:write", "top-ups:write"],
   members: ["members:read", "members:write"],
   tokens: ["tokens:read", "tokens:write"],
 } as const satisfies Record<string, Permission[]>;

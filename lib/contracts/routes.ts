@@ -14,6 +14,7 @@ import { keyRoutes } from "./keys";
 import { modelRoutes } from "./models";
 import { objectRoutes } from "./objects";
 import { ownProviderRoutes } from "./own-providers";
+import { paymentRoutes } from "./payments";
 import { peopleRoutes } from "./people";
 import { planRoutes } from "./plans";
 import { playgroundRoutes } from "./playground";
@@ -27,6 +28,7 @@ import { signUpRoutes } from "./sign-up";
 import { signingKeyRoutes } from "./signing-keys";
 import { tenantRoutes } from "./tenants";
 import { tokenRoutes } from "./tokens";
+import { topUpRoutes } from "./top-ups";
 import { usageRoutes } from "./usage";
 
 /** The whole management API. The server, the client and OpenAPI all read this table. */
@@ -47,6 +49,8 @@ export const routes = {
   ...ownProviderRoutes,
   ...capacityRoutes,
   ...billingRoutes,
+  ...paymentRoutes,
+  ...topUpRoutes,
   ...budgetRoutes,
   ...accountingRoutes,
   ...callRoutes,

@@ -45,6 +45,10 @@ const settingsSchema = z.object({
   SLUICE_OIDC_CLIENT_ID: z.string().optional(),
   SLUICE_OIDC_CLIENT_SECRET: z.string().optional(),
   SLUICE_OIDC_NAME: z.string().default("single sign-on"),
+  SLUICE_STRIPE_URL: z
+    .string()
+    .refine(isOrigin, "must be an origin such as https://api.stripe.com")
+    .default("https://api.stripe.com"),
   SLUICE_TENANT_ORIGINS: origins,
   SLUICE_MAX_BODY_BYTES: whole(32 * 2 ** 20, 1024, 256 * 2 ** 20),
   SLUICE_STALLED_READER_MS: whole(60_000, 100, 3_600_000),

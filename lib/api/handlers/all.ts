@@ -1,3 +1,4 @@
+import { tryKey } from "@/lib/billing/top-ups/stripe";
 import type { ParsedInput } from "@/lib/contracts/route";
 import type { RouteId, Routes } from "@/lib/contracts/routes";
 import { checkCurrentPassword } from "../people/account";
@@ -14,11 +15,13 @@ import { priceHandlers } from "./prices";
 import { importHandlers, quotaHandlers } from "./quotas";
 import { tenantHandlers } from "./tenants";
 import { tokenHandlers } from "./tokens";
+import { topUpHandlers } from "./top-ups";
 import { usageHandlers } from "./usage";
 
 /** Run before a change's transaction begins, because they are slow or wait for another server. Throwing refuses the change. */
 export const preflights: { [Id in RouteId]?: (input: ParsedInput<Routes[Id]>) => Promise<void> } = {
   changePassword: ({ principal, body }) => checkCurrentPassword(principal, body.current),
+  putStripeSettings: ({ body }) => tryKey(body),
   putOwnProvider: ({ params, body }) => testOwnProvider(params.tenant, params.provider, body),
 };
 
@@ -31,6 +34,7 @@ export const handlers: Handlers = {
   ...keyHandlers,
   ...peopleHandlers,
   ...billingHandlers,
+  ...topUpHandlers,
   ...budgetHandlers,
   ...callHandlers,
   ...usageHandlers,

@@ -7,6 +7,7 @@ import { openFolder, readState, saveState, type Size } from "./folder";
 import { fillGap, writeHistory } from "./history";
 import { playLive } from "./live";
 import { emailOf, Stage } from "./stage";
+import { startStripe } from "./stripe";
 import { FLAGSHIP } from "./tenants";
 
 export interface DemoOptions {
@@ -49,6 +50,7 @@ export async function demo(lifetime: Lifetime, options: DemoOptions): Promise<vo
     SLUICE_ADMIN_TOKEN: token,
     SLUICE_DRAIN_MS: "3000",
   });
+  await startStripe(lifetime, folder);
   const earlier = readState(folder);
   const stage = new Stage(earlier ?? { size: options.size, originMs: Date.now(), keys: [] }, password);
   const url = await start(lifetime, {

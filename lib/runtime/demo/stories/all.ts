@@ -9,9 +9,19 @@ import { opening } from "./opening";
 import { outgrownLimits } from "./outgrown-limits";
 import { people } from "./people";
 import { signUps } from "./sign-ups";
+import { topUps } from "./top-ups";
 
 /** Events of the same moment happen in this order. */
-export const STORIES: Story[] = [opening, signUps, people, noisyNeighbour, outgrownLimits, churn, mishaps];
+export const STORIES: Story[] = [
+  opening,
+  signUps,
+  people,
+  noisyNeighbour,
+  outgrownLimits,
+  churn,
+  mishaps,
+  topUps,
+];
 
 /** Lets every story alter the call, and says whether it is still to be made. */
 export function reshape(stage: Stage, call: PlannedCall, dice: Dice): boolean {

@@ -1,0 +1,1 @@
+export { PaymentSettings as default } from "@/components/top-ups/payment-settings";

@@ -1,0 +1,1 @@
+export { AllTopUpsPage as default } from "@/components/top-ups/all-top-ups-page";

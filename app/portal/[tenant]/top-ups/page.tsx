@@ -1,0 +1,1 @@
+export { TopUpsPage as default } from "@/components/top-ups/top-ups-page";

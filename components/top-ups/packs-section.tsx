@@ -1,0 +1,137 @@
+import { useQuery } from "@tanstack/react-query";
+import { Package, Pencil, Plus, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useForm, useWatch } from "react-hook-form";
+import { useCan } from "@/components/access/principal";
+import { api, CREATE_ONLY } from "@/components/data/api";
+import { formatMoney } from "@/components/format/money";
+import { TextField } from "@/components/forms/fields";
+import { ConfirmDialog, editorWords, FormDialog } from "@/components/forms/form-dialog";
+import { textOrNull, toText, wholeOrNull } from "@/components/forms/values";
+import { Button } from "@/components/ui/button";
+import { Section } from "@/components/ui/card";
+import { type Column, DataTable } from "@/components/ui/data-table";
+import { FieldRow } from "@/components/ui/field";
+import { Menu } from "@/components/ui/menu";
+import { EmptyState } from "@/components/ui/states";
+import { type Pack, packInput, paymentRoutes } from "@/lib/contracts/payments";
+import { formatPrice } from "@/lib/core/currencies";
+import { formatLifetime } from "./pack-choice";
+
+const COLUMNS: Column<Pack>[] = [
+  { header: "Pack", cell: ({ id }) => <span className="font-medium">{id}</span> },
+  { header: "Lifetime", from: "md", cell: formatLifetime },
+  { header: "Credit", kind: "number", cell: ({ credit }) => formatMoney(credit) },
+  { header: "Price", kind: "number", cell: ({ price, currency }) => formatPrice(price, currency) },
+  { header: "Recorded as paid", kind: "number", from: "sm", cell: ({ paid }) => formatMoney(paid!) },
+];
+
+function PackDialog({ pack, onClose }: { pack?: Pack; onClose: () => void }): ReactNode {
+  const form = useForm({
+    defaultValues: {
+      pack: toText(pack?.id),
+      credit: toText(pack?.credit),
+      price: toText(pack?.price),
+      currency: pack?.currency ?? "USD",
+      paid: toText(pack?.paid),
+      expiryDays: toText(pack?.expiryDays),
+    },
+  });
+  const foreign = useWatch({ control: form.control, name: "currency" }).trim().toUpperCase() !== "USD";
+  return (
+    <FormDialog
+      {...editorWords("pack", pack?.id)}
+      description="A change pauses the automatic top-ups that buy this pack, until their tenants agree to it."
+      form={form}
+      save={(values) =>
+        api.putPack({
+          params: paymentRoutes.putPack.params.parse({ pack: values.pack.trim() }),
+          headers: pack ? undefined : CREATE_ONLY,
+          body: packInput.parse({
+            credit: values.credit.trim(),
+            price: values.price.trim(),
+            currency: values.currency,
+            paid: (foreign && textOrNull(values.paid)) || undefined,
+            expiryDays: wholeOrNull(values.expiryDays),
+          }),
+        })
+      }
+      onClose={onClose}
+    >
+      {!pack && <TextField name="pack" label="ID" placeholder="medium" />}
+      <FieldRow>
+        <TextField name="credit" label="Credit" leading="$" inputMode="decimal" />
+        <TextField
+          name="expiryDays"
+          label="Expires after"
+          unit="days"
+          placeholder="Never"
+          inputMode="numeric"
+        />
+      </FieldRow>
+      <FieldRow>
+        <TextField name="price" label="Price" inputMode="decimal" />
+        <TextField name="currency" label="Currency" />
+      </FieldRow>
+      {foreign && (
+        <TextField
+          name="paid"
+          label="The price in dollars"
+          leading="$"
+          inputMode="decimal"
+          hint="The ledger is kept in dollars, and records this as paid."
+        />
+      )}
+    </FormDialog>
+  );
+}
+
+export function PacksSection(): ReactNode {
+  const query = useQuery({ queryKey: ["packs"], queryFn: () => api.listPacks() });
+  const mayWrite = useCan()("preferences:write");
+  const [editing, setEditing] = useState<{ pack?: Pack }>();
+  const [deleting, setDeleting] = useState<string>();
+  const actions: Column<Pack> = {
+    header: "Actions",
+    kind: "actions",
+    cell: (pack) => (
+      <Menu
+        label={`Actions for ${pack.id}`}
+        actions={[
+          { label: "Edit", icon: Pencil, onSelect: () => setEditing({ pack }) },
+          { label: "Delete", icon: Trash2, danger: true, onSelect: () => setDeleting(pack.id) },
+        ]}
+      />
+    ),
+  };
+  const create = mayWrite && (
+    <Button onClick={() => setEditing({})}>
+      <Plus /> New pack
+    </Button>
+  );
+  return (
+    <Section title="Credit packs" actions={create}>
+      <DataTable
+        label="Credit packs"
+        columns={mayWrite ? [...COLUMNS, actions] : COLUMNS}
+        query={query}
+        rowKey={({ id }) => id}
+        empty={
+          <EmptyState icon={Package} title="No packs yet">
+            A pack is an amount of credit at a price. Until one is on sale, tenants request top-ups.
+          </EmptyState>
+        }
+      />
+      {editing && <PackDialog {...editing} onClose={() => setEditing(undefined)} />}
+      {deleting && (
+        <ConfirmDialog
+          title={`Delete ${deleting}`}
+          description="Orders already made are kept. Automatic top-ups that buy it are paused."
+          submitLabel="Delete pack"
+          save={() => api.deletePack({ params: { pack: deleting } })}
+          onClose={() => setDeleting(undefined)}
+        />
+      )}
+    </Section>
+  );
+}

@@ -77,7 +77,7 @@ export function callSimulator(stack: Stack, apiKey: string, extra = {}, signal?:
 }
 
 /** Every test fails on an error in the console or the page. The browser's own note of a 4xx is expected. */
-const watched = base.extend({
+export const watched = base.extend({
   page: async ({ page }, use) => {
     const errors: string[] = [];
     page.on("pageerror", (error) => errors.push(String(error)));

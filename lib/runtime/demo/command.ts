@@ -13,6 +13,7 @@ export function demoCommand(run: (work: (lifetime: Lifetime) => Promise<void>) =
     .option("--port <port>", "on loopback; 0 takes a free one", parsePort, 3100)
     .option("--dir <folder>", "its data folder (default: .sluice-demo)")
     .option("--reset", "throw its data away and begin again")
+    .option("--no-traffic", "show the history alone, without live calls")
     .addOption(new Option("--size <size>", "of a new demo").choices(["full", "small"]).default("full"))
     .action((options: DemoOptions) =>
       run(async (lifetime) => (await import("./demo")).demo(lifetime, options)),

@@ -15,6 +15,7 @@ export interface DemoOptions {
   dir?: string;
   reset?: boolean;
   size: Size;
+  traffic: boolean;
 }
 
 /** Libraries read these by themselves. */
@@ -63,6 +64,6 @@ export async function demo(lifetime: Lifetime, options: DemoOptions): Promise<vo
     },
   });
   if (lifetime.ending) return;
-  lifetime.atEnd(playLive(stage, url));
+  if (options.traffic) lifetime.atEnd(playLive(stage, url));
   console.log(signIns(url, password, token));
 }

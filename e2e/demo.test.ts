@@ -67,6 +67,9 @@ test("the demo has a history whose books agree, sign-ins, and a flood that harms
 
   const again = await openDemo(folder);
   expect((await again.get(`/calls?to=${startedAt}&limit=30`)).items).toEqual(past);
+  const [{ id }] = (await again.get("/tenants/acme-anvils/top-ups?status=credited")).items;
+  const invoice = await again.get(`/tenants/acme-anvils/top-ups/${id}/invoice`);
+  expect((await request(invoice.url, "GET")).text).toContain("Acme Anvils, Inc.");
   expect(await again.get("/books")).toEqual({ ok: true, problems: [] });
 }, 180_000);
 

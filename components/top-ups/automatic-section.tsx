@@ -16,9 +16,11 @@ import { Fact, Facts } from "@/components/ui/facts";
 import { FieldRow } from "@/components/ui/field";
 import { Menu } from "@/components/ui/menu";
 import { Notice } from "@/components/ui/notice";
+import { ErrorState, Skeleton } from "@/components/ui/states";
 import { automaticInput, type TopUpOptions } from "@/lib/contracts/top-ups";
 import { formatPrice } from "@/lib/core/currencies";
 import { PackChoice } from "./pack-choice";
+import { useTopUpOptions } from "./use-options";
 
 function AutomaticDialog({
   packs,
@@ -66,8 +68,9 @@ function Summary({ packs, card, automatic }: TopUpOptions): ReactNode {
   if (!card) {
     return (
       <p className="text-muted">
-        Have credit bought for you before the balance runs out. To begin, save your card with your next
-        top-up.
+        {packs.length > 0
+          ? "Have credit bought for you before the balance runs out. To begin, save your card with your next top-up."
+          : "This needs a saved card, and cards are not taken here. Finance approves each top-up."}
       </p>
     );
   }
@@ -96,7 +99,7 @@ function Summary({ packs, card, automatic }: TopUpOptions): ReactNode {
                 ? `${money.exact(pack.credit)} for ${formatPrice(pack.price, pack.currency)}`
                 : "Not on sale"}
             </Fact>
-            <Fact label="When the balance is below">{money.exact(automatic.threshold)}</Fact>
+            <Fact label="When below">{money.exact(automatic.threshold)}</Fact>
             <Fact label="This month">
               {money.exact(automatic.boughtThisMonth)} of {money.exact(automatic.monthlyCap)}
             </Fact>
@@ -107,8 +110,9 @@ function Summary({ packs, card, automatic }: TopUpOptions): ReactNode {
   );
 }
 
-export function AutomaticSection(options: TopUpOptions): ReactNode {
-  const { packs, card, automatic } = options;
+export function AutomaticSection(): ReactNode {
+  const { data: options, error, refetch } = useTopUpOptions(true);
+  const { packs = [], card, automatic } = options ?? {};
   const params = { tenant: useTenantId() };
   const [dialog, setDialog] = useState<"edit" | "off" | "card">();
   const onClose = (): void => setDialog(undefined);
@@ -129,9 +133,10 @@ export function AutomaticSection(options: TopUpOptions): ReactNode {
   return (
     <Section title="Automatic top-up" actions={actions}>
       <Card className="flex flex-1 flex-col gap-4 p-5">
-        <Summary {...options} />
+        {options && <Summary {...options} />}
+        {!options && (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="w-48" />)}
       </Card>
-      {dialog === "edit" && <AutomaticDialog {...options} onClose={onClose} />}
+      {dialog === "edit" && options && <AutomaticDialog {...options} onClose={onClose} />}
       {dialog === "off" && (
         <ConfirmDialog
           title="Turn automatic top-up off"

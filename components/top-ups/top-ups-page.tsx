@@ -15,7 +15,6 @@ import { AutomaticSection } from "./automatic-section";
 import { DetailsSection } from "./details-section";
 import { TopUpButton } from "./top-up-button";
 import { TopUpsTable } from "./top-ups-table";
-import { useTopUpOptions } from "./use-options";
 
 /** For a buyer who has just come back from the checkout. */
 function Outcome({ id }: { id: string }): ReactNode {
@@ -45,7 +44,6 @@ function Outcome({ id }: { id: string }): ReactNode {
 export function TopUpsPage(): ReactNode {
   const inPortal = useInPortal();
   const [returned] = useQueryState("returned");
-  const { data: options } = useTopUpOptions(true);
   return (
     <>
       {inPortal && (
@@ -60,9 +58,9 @@ export function TopUpsPage(): ReactNode {
           <Outcome id={returned} />
         </div>
       )}
-      <div className="grid gap-6 xl:auto-cols-fr xl:grid-flow-col">
+      <div className="grid gap-6 xl:grid-cols-2">
         <DetailsSection />
-        {options && (options.packs.length > 0 || options.card) && <AutomaticSection {...options} />}
+        <AutomaticSection />
       </div>
       <Section title="History">
         <TopUpsTable tenant={useTenantId()} />

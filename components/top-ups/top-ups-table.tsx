@@ -58,7 +58,7 @@ const COLUMNS: Column<TopUp>[] = [
     from: "sm",
     cell: ({ createdAt }) => <span className="tabular-nums">{formatDatedMinute(createdAt)}</span>,
   },
-  { header: "Status", width: "sm:w-32", cell: (row) => <Status {...row} /> },
+  { header: "Status", width: "w-32", cell: (row) => <Status {...row} /> },
   { header: "Details", from: "lg", cell: (row) => <Details {...row} /> },
   {
     header: "Price",

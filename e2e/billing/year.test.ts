@@ -34,8 +34,8 @@ const PLANS = {
 /** Each with its price in Stripe's units. None of them divides its credit evenly. */
 const PACKS = {
   lasting: [1999n, { credit: "21", price: "19.99" }],
-  brief: [1300n, { credit: "8.5", price: "1300", currency: "JPY", paid: "8.4", expiryDays: 20 }],
-  dinar: [3070n, { credit: "10", price: "3.07", currency: "KWD", paid: "10", expiryDays: 90 }],
+  brief: [1300n, { credit: "8.5", price: "1300", currency: "JPY", paid: "8.4", expiryDays: 2 }],
+  dinar: [3070n, { credit: "40", price: "3.07", currency: "KWD", paid: "10", expiryDays: 15 }],
 };
 
 const amount = (dollars) => fc.bigInt(1n, BigInt(dollars) * ONE);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { publishDocuments, unpublish } from "@/lib/admission/documents";
@@ -101,6 +102,7 @@ export function startWorker(): Worker {
   const workerId = newId("worker");
   const stopping = new AbortController();
   const { signal } = stopping;
+  setMaxListeners(0, signal);
   const pulseMs = pulseIntervalMs(settings().SLUICE_LEASE_MS);
   const upstreams = new Upstreams();
   const jobs = [

@@ -65,7 +65,7 @@ async function readCheckout(stripe: Stripe, sessionId: string): Promise<Reading>
   const session = await stripe.checkout.sessions.retrieve(sessionId);
   if (session.status !== "complete") return { status: session.status === "expired" ? "expired" : "open" };
   const intent = await readIntent(stripe, idOf(session.payment_intent));
-  if (session.payment_status !== "unpaid")
+  if (session.payment_status !== "unpaid" && intent?.status !== "processing")
     return { status: "paid", invoiceId: idOf(session.invoice), payment: await readPayment(stripe, intent) };
   if (intent?.status !== "requires_payment_method" && intent?.status !== "canceled")
     return { status: "processing" };

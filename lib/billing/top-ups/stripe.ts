@@ -47,12 +47,12 @@ export function isMissing(error: unknown): boolean {
 }
 
 /** Never inside a transaction. Stripe's messages may quote part of the key, so only a refusal's is passed on. */
-export async function withStripe<T>(use: (stripe: Stripe) => Promise<T>, newKey?: string): Promise<T> {
+export async function withStripe<T>(work: (stripe: Stripe) => Promise<T>, newKey?: string): Promise<T> {
   const sealed = newKey ? null : (await db().stripeSettings.findFirst())?.secretKey;
   const key = sealed ? unseal(PURPOSE, "secretKey", sealed) : newKey;
   if (!key) throw new SluiceError("unavailable", "Stripe is not connected.");
   try {
-    return await use(await clientWith(key));
+    return await work(await clientWith(key));
   } catch (error) {
     if (!isStripeError(error)) throw error;
     const { type, code, statusCode, requestId } = error;

@@ -133,6 +133,18 @@ describe("with Stripe", () => {
     expect(await tenant.topUps()).toMatchObject([{ status: "failed" }, { status: "open" }]);
   });
 
+  test("a tenant cannot pile up unpaid orders or requests", async () => {
+    const { path } = await shop.newTenant();
+    const statuses = async (count, to, body) =>
+      (await Promise.all(Array.from({ length: count }, () => stack.api("POST", path + to, body))))
+        .map(({ status }) => status)
+        .sort();
+    expect(await statuses(6, "/top-ups/requests", { amount: "1" })).toEqual([...Array(5).fill(200), 409]);
+    expect(await statuses(16, "/top-ups", { pack: "twenty" })).toEqual([...Array(15).fill(200), 429]);
+    // Or their checks would hold up those of later tests.
+    await stack.pg.query("UPDATE top_ups SET check_at = NULL");
+  });
+
   test("one payment is credited once: after a failed delivery, five at once and under another event id", async () => {
     const tenant = await shop.newTenant();
     const session = await tenant.order();
@@ -261,12 +273,19 @@ describe("with Stripe", () => {
       await Promise.all([1, 2].map(() => stack.addProcess({ roles: ["worker"] })));
       await tenant.hurried(async () => (await tenant.balance()) === "40");
 
-      await tenant.turnOn({ threshold: "1000" });
+      await tenant.turnOn({ threshold: "1000", monthlyCap: "40" });
       await until(async () => (await tenant.automatic()).cappedUntil);
       const invoice = { status: "paid", customer_name: "Auto Ltd", custom_fields: [{ value: "GB1" }] };
       expect(tenant.invoices()).toMatchObject([invoice, invoice]);
       expect([await tenant.balance(), (await tenant.automatic()).boughtThisMonth]).toEqual(["60", "40"]);
       expect(await tenant.alerts()).toContain("Automatic top-up has reached its monthly cap");
+
+      // A month passes.
+      await stack.pg.query(`
+        UPDATE top_ups SET created_at = created_at - interval '32 days' WHERE tenant_id = '${tenant.id}';
+        UPDATE automatic_top_ups SET capped_until = now() WHERE tenant_id = '${tenant.id}'`);
+      await until(async () => (await tenant.automatic()).cappedUntil);
+      expect([await tenant.balance(), tenant.invoices().length]).toEqual(["100", 4]);
     });
 
     test("is paused by a declined card, a new price or a refund, and ends with its card", async () => {

@@ -49,7 +49,7 @@ function checkLedger(tx: Transaction): Promise<Problems> {
     UNION ALL
     (SELECT format('Tenant %s: entry %s does not equal its grant', tenant_id, seq)
       FROM (SELECT tenant_id, entry_seq AS seq, amount FROM grants) AS grants
-      FULL JOIN (SELECT * FROM entries WHERE kind IN ('grant', 'payment')) AS entries USING (tenant_id, seq)
+      FULL JOIN (SELECT * FROM entries WHERE kind IN ('grant', 'payment', 'refund', 'correction_credit')) AS entries USING (tenant_id, seq)
       WHERE grants.amount IS DISTINCT FROM entries.amount LIMIT ${MOST_PROBLEMS})
     UNION ALL
     (SELECT format('Tenant %s: what is left of grant %s is not what its entries leave', tenant_id, id)

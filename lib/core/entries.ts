@@ -6,6 +6,9 @@ export const ENTRY_KINDS = {
   charge: { debit: "tenant", credit: "revenue" },
   expiry: { debit: "tenant", credit: "expired" },
   reversal: { debit: "tenant", credit: "grants" },
+  refund: { debit: "revenue", credit: "tenant" },
+  correction_credit: { debit: "revenue", credit: "tenant" },
+  correction_charge: { debit: "tenant", credit: "revenue" },
 } as const;
 export type EntryKind = keyof typeof ENTRY_KINDS;
 
@@ -15,5 +18,8 @@ export const GRANT_KINDS = {
   monthly: "grant",
   goodwill: "grant",
   payment: "payment",
+  // These two give charges back. Their `paid` is no new money: it is the paid part of what the calls had drawn.
+  refund: "refund",
+  correction: "correction_credit",
 } as const satisfies Record<string, EntryKind>;
 export type GrantKind = keyof typeof GRANT_KINDS;

@@ -162,6 +162,19 @@ export class Account {
     return this.add("reversal", amount, atMs, moves, note).seq;
   }
 
+  /** Gives charges back as credit that never expires. `paid` is the paid part of what they had drawn. */
+  giveBack(kind: "refund" | "correction", amount: Nanos, paid: Nanos, atMs: number, note: string): bigint {
+    this.open({ kind, amount, paid, startsMs: atMs, expiresMs: null, note });
+    return this.seq;
+  }
+
+  /** Charges more for past calls, from the grants that are valid now. The rest becomes debt. */
+  chargeCorrection(amount: Nanos, atMs: number, note: string): bigint {
+    const moves = new Map<string, Nanos>();
+    this.draw(amount, moves, ({ untilMs }) => atMs < untilMs);
+    return this.add("correction_charge", amount, atMs, moves, note).seq;
+  }
+
   /** `amount` is at most the debt. */
   writeOff(amount: Nanos, atMs: number, note: string): bigint {
     return this.add("write_off", amount, atMs, new Map(), note).seq;

@@ -561,7 +561,8 @@ ALTER TABLE entries
   ADD CONSTRAINT entries_double_entry CHECK (
     (kind, debit, credit) IN (
       ('grant', 'grants', 'tenant'), ('payment', 'payments', 'tenant'), ('write_off', 'losses', 'tenant'),
-      ('charge', 'tenant', 'revenue'), ('expiry', 'tenant', 'expired'), ('reversal', 'tenant', 'grants')));
+      ('charge', 'tenant', 'revenue'), ('expiry', 'tenant', 'expired'), ('reversal', 'tenant', 'grants'),
+      ('refund', 'revenue', 'tenant'), ('correction_credit', 'revenue', 'tenant'), ('correction_charge', 'tenant', 'revenue')));
 
 -- Remainders are { grant id: [what is left, valid from, valid until] }, with times in milliseconds.
 CREATE FUNCTION move_credit(remainders jsonb, grant_ids text[], moved bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$

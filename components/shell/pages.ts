@@ -62,7 +62,11 @@ export const CONSOLE: Section[] = [
   single(page("/models", "Models", "catalog:read"), Box),
   single(page("/providers", "Providers", "catalog:read"), Server),
   single(page("/capacity", "Capacity", "capacity:read"), Gauge),
-  { label: "Finance", icon: Landmark, pages: [page("/top-ups", "Top-ups", "billing:read")] },
+  {
+    label: "Finance",
+    icon: Landmark,
+    pages: [page("/top-ups", "Top-ups", "billing:read"), page("/books", "Books", "billing:read")],
+  },
   single(page("/audit", "Audit log", "audit:read"), History),
   {
     label: "Settings",

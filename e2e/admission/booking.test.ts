@@ -1,9 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { launch } from "@/e2e/support/process";
 import { useStoresInProcess } from "@/e2e/support/stores";
 import { until } from "@/e2e/support/until";
 import { publishDocuments } from "@/lib/admission/documents";
 import { bookCalls } from "@/lib/booking/book";
-import { checkBooks } from "@/lib/booking/books";
+import { checkBooks, readProof } from "@/lib/booking/books/books";
+import { proveAndRest } from "@/lib/booking/books/prove";
 import { restoreRedis } from "@/lib/booking/worker";
 import { newCallId } from "@/lib/core/ids";
 import { closePostgres } from "@/lib/stores/postgres";
@@ -114,6 +116,31 @@ describe("the books find", () => {
       /not that of its last entry/,
     ],
     ["an edited grant", behindTheLedger("UPDATE grants SET amount = 5 WHERE"), /does not equal its grant/],
+    [
+      "an edit that keeps every sum",
+      behindTheLedger("UPDATE calls SET end_user = 'x' WHERE"),
+      /a call was edited .*, from \d{4}-.* UTC/,
+    ],
+    [
+      "an edited payment for a grant",
+      behindTheLedger("UPDATE grants SET paid = 5 WHERE"),
+      /entries 1 to 2, or its grant, was edited/,
+    ],
+    [
+      "an edited remainder",
+      behindTheLedger("UPDATE accounts SET remainders = '{}' WHERE"),
+      /what is left of grant/,
+    ],
+    [
+      "a missing rollup",
+      behindTheLedger("DELETE FROM rollups WHERE grain = 'day' AND dimension = 'model' AND"),
+      /day rollups by model/,
+    ],
+    [
+      "a call moved to another year",
+      behindTheLedger("UPDATE calls SET id = '01c06ad5-0000-7000-8000-000000000000' WHERE"),
+      /rollups differ from the calls, from 2031/,
+    ],
     ["a wrong balance in Redis", inRedis("booked", 5), /balance in Redis/],
     ["an old balance in Redis", inRedis("booked", 1e9, "seq", 1), /Redis lacks/],
     ["a leaked hold", inRedis("held", 5), /5 as held/],
@@ -129,4 +156,31 @@ describe("the books find", () => {
     await tamper(tenant.id);
     expect(await problems()).toContainEqual(expect.stringMatching(problem));
   });
+});
+
+test("large books answer from the workers' last checks, and the command checks them whole", async () => {
+  const tenant = await newTenant();
+  await grant(tenant.id, "1");
+  // One entry each, since no entry covers two quarters of an hour.
+  const sparse = Array.from({ length: 2100 }, (_, index) =>
+    tenant.call(1, { id: newCallId(Date.UTC(2024, 0) + index * 900_000) }),
+  );
+  await book([...sparse, ...Array.from({ length: 16_000 }, () => tenant.call(1))]);
+  const problems = async () => (await checkBooks()).problems.filter((each) => each.includes(tenant.id));
+  const unchecked = async () => (await readProof()).coverage.find(({ kind }) => kind === "calls").unchecked;
+  expect(await unchecked()).toBeGreaterThan(0);
+  await stores.pg.query("UPDATE proofs SET checked_at = checked_at - interval '2 minutes'");
+  while (await proveAndRest(AbortSignal.abort()));
+  expect([await unchecked(), await problems()]).toEqual([0, []]);
+
+  await stores.pg.query("UPDATE calls SET tags = '{edited}' WHERE id = $1", [sparse[5].id]);
+  expect(await problems()).toEqual([]);
+  const sluiceBooks = async (...options) => {
+    const command = launch(process.execPath, ["dist/runtime/cli.js", "books", ...options], stores.env);
+    return [await command.exited, command.output()];
+  };
+  const edited = `Tenant ${tenant.id}: a call was edited after it was checked, from 2024-01-01 01:00 to 2024-01-01 02:00 UTC`;
+  expect(await sluiceBooks()).toEqual([1, expect.stringContaining(edited)]);
+  expect(await problems()).toEqual([edited]);
+  expect((await sluiceBooks("--reseal"))[1]).not.toContain(tenant.id);
 });

@@ -6,7 +6,7 @@ import { until } from "@/e2e/support/until";
 import { pulse } from "@/lib/admission/leases";
 import { encodeShare } from "@/lib/admission/shares";
 import { readTenantState } from "@/lib/admission/state";
-import { checkBooks } from "@/lib/booking/books";
+import { checkBooks } from "@/lib/booking/books/books";
 import { bookJournal, restoreRedis } from "@/lib/booking/worker";
 import { formatDecimal } from "@/lib/core/money";
 import { closePostgres } from "@/lib/stores/postgres";

@@ -4,7 +4,7 @@ import { newTenant } from "@/e2e/admission/in-process";
 import { useStoresInProcess, type Stores } from "@/e2e/support/stores";
 import { usageHandlers } from "@/lib/api/handlers/usage";
 import { bookCalls } from "@/lib/booking/book";
-import { checkBooks } from "@/lib/booking/books";
+import { checkBooks } from "@/lib/booking/books/books";
 import { USAGE_RANGES, USAGE_SPLITS, usageRoutes } from "@/lib/contracts/usage";
 import { newCallId, timeOfCall } from "@/lib/core/ids";
 import { formatDecimal } from "@/lib/core/money";

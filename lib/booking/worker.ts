@@ -25,6 +25,7 @@ import { recordRefusals } from "@/lib/usage/refusals";
 import { pruneSpends } from "@/lib/usage/spends";
 import { pollBackgroundCalls, syncDurableHolds } from "./background";
 import { bookCalls } from "./book";
+import { proveAndRest } from "./books/prove";
 import { rebuildDayBuckets } from "./day-buckets";
 
 const BOOKING_INTERVAL_MS = 100;
@@ -32,6 +33,7 @@ const SWEEP_INTERVAL_MS = 1000;
 const POLL_INTERVAL_MS = 250;
 const FOLDING_INTERVAL_MS = 2000;
 const CALIBRATION_INTERVAL_MS = 5000;
+const PROVING_INTERVAL_MS = 10_000;
 const PRUNING_INTERVAL_MS = 60_000;
 const LAST_BOOKING_MS = 5000;
 
@@ -121,6 +123,10 @@ export function startWorker(): Worker {
     repeat("Tending top-ups", SWEEP_INTERVAL_MS, signal, tendTopUps),
     repeat("Polling Stripe", SWEEP_INTERVAL_MS, signal, pollEvents),
     repeat("Pruning spends", PRUNING_INTERVAL_MS, signal, pruneSpends),
+    repeat("Proving the books", PROVING_INTERVAL_MS, signal, async (client) => {
+      // A Redis that is being restored is no fault of the books.
+      return (await pulse(client, settings().SLUICE_LEASE_MS)).open && proveAndRest(signal);
+    }),
     repeat("Calibrating", CALIBRATION_INTERVAL_MS, signal, calibrate),
     repeat("Folding rollups", FOLDING_INTERVAL_MS, signal, () => foldAndRest(signal)),
     repeat("Pruning rollups", PRUNING_INTERVAL_MS, signal, pruneMinutes),

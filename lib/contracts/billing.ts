@@ -102,11 +102,4 @@ export const billingRoutes = {
     permission: "billing:read",
     output: balance,
   },
-  getBooks: {
-    method: "GET",
-    path: "/books",
-    summary: "Check that calls, rollups, ledger and Redis agree",
-    permission: "billing:read",
-    output: z.object({ ok: z.boolean(), problems: z.array(z.string()) }),
-  },
 } as const satisfies Record<string, Route>;

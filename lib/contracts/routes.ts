@@ -3,6 +3,7 @@ import { accountRoutes } from "./account";
 import { accountingRoutes } from "./accounting";
 import { auditRoutes } from "./audit";
 import { billingRoutes } from "./billing";
+import { booksRoutes } from "./books";
 import { budgetRoutes } from "./budgets";
 import { callRoutes } from "./calls";
 import { capacityRoutes } from "./capacity";
@@ -51,6 +52,7 @@ export const routes = {
   ...billingRoutes,
   ...paymentRoutes,
   ...topUpRoutes,
+  ...booksRoutes,
   ...budgetRoutes,
   ...accountingRoutes,
   ...callRoutes,

@@ -51,6 +51,15 @@ program
     await recover(email).catch((error: Error) => program.error(error.message));
   });
 
+program
+  .command("books")
+  .description("check every call, rollup and entry now, and exit with 1 if any is wrong")
+  .option("--reseal", "accept rows that were edited on purpose")
+  .action(async (options: { reseal?: boolean }) => {
+    const { checkAllBooks } = await import("./books-command");
+    await checkAllBooks(options).catch((error: Error) => program.error(error.message));
+  });
+
 program.addCommand(demoCommand(run));
 
 await program.addCommand(simulatorCommand).parseAsync();

@@ -1,6 +1,6 @@
 import { getBalance, listEntries } from "@/lib/billing/balance";
 import { createGrant, listGrants } from "@/lib/billing/grants";
-import { checkBooks } from "@/lib/booking/books";
+import { checkBooks, readProof } from "@/lib/booking/books/books";
 import { putPreferences, readPreferences } from "@/lib/catalog/preferences";
 import { reportsDb } from "@/lib/stores/postgres";
 import { forTenant, type Handlers } from "./handler";
@@ -14,4 +14,5 @@ export const billingHandlers = {
   getAccounting: () => readPreferences(reportsDb(), "accounting"),
   putAccounting: ({ body }, tx) => putPreferences(tx, "accounting", body),
   getBooks: () => checkBooks(),
+  getProof: () => readProof(),
 } satisfies Partial<Handlers>;

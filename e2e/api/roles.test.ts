@@ -65,10 +65,10 @@ function dueTo(actor: Actor, route: Route) {
 
 // Written by method and path, without the permission table, so that a mistake in that table fails here.
 const PUBLIC = /^(GET \/(openapi\.json|portal\/logo)|POST \/stripe\/webhook)$/;
-const ONESELF = /^\w+ \/(me|principal)(\/|$)/;
+const ONESELF = /^\w+ \/(me|principal)(\/|$)|^POST .*\/alerts\/read$/;
 const CHANGE = /^(?!GET )/;
 const CHANGE_BUT_BILLING =
-  /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|refunds|top-ups|billing-details|adjustments)(\/|$))/;
+  /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|refunds|top-ups|billing-details|alert-choices|(?<=\{tenant\}\/)(channels|deliveries)|adjustments)(\/|$))/;
 const KEYS = /\/(keys|providers|api-tokens|playground)(\/|$)/;
 const NEVER_A_TENANT = [
   /^\w+ (?!\/tenants\/\{tenant\})/,

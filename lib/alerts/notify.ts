@@ -27,11 +27,11 @@ export interface Notice extends AlertName {
 async function insert(tx: Statements, notices: Notice[], lasts: boolean): Promise<void> {
   if (notices.length === 0) return;
   const hidesMoney = (await readPreferences(tx, "portal")).closedSections.includes("billing");
-  const rows = notices.map(({ audience, facts = {}, ...notice }) => {
+  const rows = notices.map(({ audience, facts, ...notice }) => {
     const { tenants, money } = ALERT_KINDS[notice.kind];
     const ofTenant = audience !== "operator" && notice.tenantId !== undefined;
     const forTenant = ofTenant && tenants && !(money && hidesMoney);
-    return { ...notice, facts, ofTenant, forTenant, forOperator: audience !== "tenant" };
+    return { ...notice, facts: facts ?? {}, ofTenant, forTenant, forOperator: audience !== "tenant" };
   });
   await tx.$executeRaw`
     INSERT INTO alerts (kind, tenant_id, key, for_operator, for_tenant, title, text, path, of_tenant, lasts, facts)

@@ -4,6 +4,9 @@ import type { Redis } from "ioredis";
 import { publishDocuments, unpublish } from "@/lib/admission/documents";
 import { acknowledge, readJournal, takeBookingTurn } from "@/lib/admission/journal";
 import { pulse, pulseIntervalMs, reap, reopen } from "@/lib/admission/leases";
+import { Dispatcher } from "@/lib/alerts/deliveries/dispatcher";
+import { pruneAlerts } from "@/lib/alerts/prune";
+import { Watch } from "@/lib/alerts/rules/watch";
 import { postExpiries } from "@/lib/billing/expiries";
 import { renewDue } from "@/lib/billing/renewals";
 import { pollEvents } from "@/lib/billing/top-ups/events";
@@ -34,6 +37,7 @@ const POLL_INTERVAL_MS = 250;
 const FOLDING_INTERVAL_MS = 2000;
 const CALIBRATION_INTERVAL_MS = 5000;
 const PROVING_INTERVAL_MS = 10_000;
+const ALERTING_INTERVAL_MS = 2000;
 const PRUNING_INTERVAL_MS = 60_000;
 const LAST_BOOKING_MS = 5000;
 
@@ -107,6 +111,8 @@ export function startWorker(): Worker {
   setMaxListeners(0, signal);
   const pulseMs = pulseIntervalMs(settings().SLUICE_LEASE_MS);
   const upstreams = new Upstreams();
+  const watch = new Watch();
+  const dispatcher = new Dispatcher();
   const jobs = [
     repeat("Booking", BOOKING_INTERVAL_MS, signal, async (client) => {
       return (await takeBookingTurn(client, workerId)) && bookJournal(client);
@@ -127,6 +133,11 @@ export function startWorker(): Worker {
       // A Redis that is being restored is no fault of the books.
       return (await pulse(client, settings().SLUICE_LEASE_MS)).open && proveAndRest(signal);
     }),
+    repeat("Alerting", ALERTING_INTERVAL_MS, signal, () => watch.prompt()),
+    repeat("Checking alert rules", ALERTING_INTERVAL_MS, signal, () => watch.sweepDue(signal)),
+    repeat("Checking the books", PRUNING_INTERVAL_MS, signal, () => watch.books()),
+    repeat("Delivering alerts", SWEEP_INTERVAL_MS, signal, (client) => dispatcher.dispatch(client)),
+    repeat("Pruning alerts", PRUNING_INTERVAL_MS, signal, pruneAlerts),
     repeat("Calibrating", CALIBRATION_INTERVAL_MS, signal, calibrate),
     repeat("Folding rollups", FOLDING_INTERVAL_MS, signal, () => foldAndRest(signal)),
     repeat("Pruning rollups", PRUNING_INTERVAL_MS, signal, pruneMinutes),
@@ -137,6 +148,7 @@ export function startWorker(): Worker {
       stopping.abort();
       await upstreams.close();
       await Promise.all(jobs);
+      await dispatcher.stop();
       const deadline = Date.now() + LAST_BOOKING_MS;
       try {
         while ((await bookJournal(await redis())) && Date.now() < deadline);

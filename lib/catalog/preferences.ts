@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Change } from "@/lib/audit/change";
 import { accounting } from "@/lib/contracts/accounting";
 import { CATALOG_DOCUMENT } from "@/lib/contracts/documents";
+import { alertRules } from "@/lib/contracts/alert-rules";
 import { firstRunChoice } from "@/lib/contracts/first-run";
 import { patched, type Patch } from "@/lib/contracts/patch";
 import { portal } from "@/lib/contracts/portal";
@@ -12,6 +13,7 @@ import type { Statements, Transaction } from "@/lib/stores/postgres";
 /** Each topic is also its path in the API, and its schema holds its defaults. */
 const TOPICS = {
   accounting,
+  "alert-rules": alertRules,
   "first-run": firstRunChoice,
   portal,
 };

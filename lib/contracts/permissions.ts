@@ -37,6 +37,10 @@ export const PERMISSIONS = {
   "top-ups:write": ["admin", "finance", "owner", "billing"],
   "budgets:write": ["admin", "finance", "owner", "billing"],
 
+  "alerts:read": EVERYONE,
+  "channels:read": [...OPERATOR_ROLES, "owner", "billing", "developer"],
+  "channels:write": ["admin", "owner", "billing"],
+
   "people:read": OPERATOR_ROLES,
   "people:write": ["admin"],
   "members:read": EVERYONE,

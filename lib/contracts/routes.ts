@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { accountRoutes } from "./account";
 import { accountingRoutes } from "./accounting";
+import { alertRoutes } from "./alerts";
 import { auditRoutes } from "./audit";
 import { billingRoutes } from "./billing";
 import { booksRoutes } from "./books";
@@ -8,6 +9,7 @@ import { budgetRoutes } from "./budgets";
 import { callRoutes } from "./calls";
 import { capacityRoutes } from "./capacity";
 import { catalogueRoutes } from "./catalogue";
+import { channelRoutes } from "./channels";
 import { driftRoutes } from "./drift";
 import { firstRunRoutes } from "./first-run";
 import { importRoutes } from "./imports";
@@ -55,6 +57,8 @@ export const routes = {
   ...booksRoutes,
   ...budgetRoutes,
   ...accountingRoutes,
+  ...alertRoutes,
+  ...channelRoutes,
   ...callRoutes,
   ...usageRoutes,
   ...objectRoutes,

@@ -4,6 +4,7 @@ import type { RouteId, Routes } from "@/lib/contracts/routes";
 import { checkCurrentPassword } from "../people/account";
 import { testOwnProvider } from "../test-provider";
 import type { Handlers } from "./handler";
+import { alertHandlers } from "./alerts";
 import { billingHandlers } from "./billing";
 import { budgetHandlers } from "./budgets";
 import { callHandlers } from "./calls";
@@ -36,6 +37,7 @@ export const handlers: Handlers = {
   ...billingHandlers,
   ...topUpHandlers,
   ...budgetHandlers,
+  ...alertHandlers,
   ...callHandlers,
   ...usageHandlers,
   ...tokenHandlers,

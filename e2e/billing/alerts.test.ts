@@ -10,7 +10,7 @@ import { startStack, type Stack } from "@/e2e/support/stack";
 import { until } from "@/e2e/support/until";
 import { notify } from "@/lib/alerts/notify";
 import { pruneAlerts } from "@/lib/alerts/prune";
-import { sweep, sweepBooks } from "@/lib/alerts/rules/watch";
+import { sweep } from "@/lib/alerts/rules/watch";
 import { ONE } from "@/lib/core/money";
 import { periodAt } from "@/lib/core/periods";
 import { DAY_MS, HOUR_MS, startOfSpan } from "@/lib/core/time";
@@ -301,7 +301,8 @@ describe("rules", () => {
     expect(await after("latency")).toMatchObject([{ state: "resolved" }]);
     expect(await after("provider_failing", Date.now() + HOUR_MS)).toMatchObject([{ state: "resolved" }]);
     // The rollups that these tests made up match no calls.
-    await sweepBooks();
+    expect((await stack.ok("GET", "/books")).ok).toBe(false);
+    await sweep("books");
     await until(() =>
       smtp.unread.some(
         ({ to, subject }) => to[0] === admin.email && subject === "The books are out of balance",

@@ -135,7 +135,6 @@ export function startWorker(): Worker {
     }),
     repeat("Alerting", ALERTING_INTERVAL_MS, signal, () => watch.prompt()),
     repeat("Checking alert rules", ALERTING_INTERVAL_MS, signal, () => watch.sweepDue(signal)),
-    repeat("Checking the books", PRUNING_INTERVAL_MS, signal, () => watch.books()),
     repeat("Delivering alerts", SWEEP_INTERVAL_MS, signal, (client) => dispatcher.dispatch(client)),
     repeat("Pruning alerts", PRUNING_INTERVAL_MS, signal, pruneAlerts),
     repeat("Calibrating", CALIBRATION_INTERVAL_MS, signal, calibrate),

@@ -56,7 +56,7 @@ export const RULES = {
   negative_margin: z
     .object({ enabled, amount: amount("1", "Least dollars lost") })
     .describe("A tenant's calls of today and yesterday cost more than they were charged"),
-  books: z.object({ enabled }).describe("Calls, rollups, ledger and Redis disagree. Checked hourly"),
+  books: z.object({ enabled }).describe("Calls, rollups, ledger and Redis disagree"),
 };
 
 export type RuleKind = keyof typeof RULES;

@@ -1,10 +1,9 @@
-import { checkBooks } from "@/lib/booking/books";
 import { readPreferences, readTenantsMoney } from "@/lib/catalog/preferences";
 import type { RuleKind } from "@/lib/contracts/alert-rules";
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/core/time";
+import { MINUTE_MS, SECOND_MS } from "@/lib/core/time";
 import { lockAlone } from "@/lib/stores/locks";
 import { db } from "@/lib/stores/postgres";
-import { redis } from "@/lib/stores/redis";
+import { checkBooks } from "./books";
 import { checkForecasts, checkRefusedBudgets, endThresholds, takeCrossings } from "./budgets";
 import { checkLowBalance, checkOutOfCredit, checkRefusedCredit } from "./credit";
 import { checkDrift, checkLatency } from "./models";
@@ -12,11 +11,9 @@ import { checkProviderHealth, checkProviderLimits } from "./providers";
 import { followFindings, type Check } from "./rule";
 import { checkMargins, checkRate, checkSpikes } from "./traffic";
 
-type SweptKind = Exclude<RuleKind, "books">;
-
 /** A sweep that reads every tenant runs less often the more there are, so that its share of Postgres stays the same. */
 const SWEEPS: {
-  [Kind in SweptKind]: [sweep: (check: Check<Kind>) => Promise<void>, seconds: number, msPerTenant: number];
+  [Kind in RuleKind]: [sweep: (check: Check<Kind>) => Promise<void>, seconds: number, msPerTenant: number];
 } = {
   budget_threshold: [endThresholds, 4, 3],
   out_of_credit: [checkOutOfCredit, 4, 6],
@@ -30,9 +27,8 @@ const SWEEPS: {
   estimate_drift: [checkDrift, 60, 0],
   provider_near_limit: [checkProviderLimits, 15, 0],
   provider_failing: [checkProviderHealth, 15, 0],
+  books: [checkBooks, 30, 6],
 };
-
-const FIRST_BOOKS_CHECK_MS = 10 * MINUTE_MS;
 
 /** Workers take turns, so that none raises on older figures what another has just resolved. */
 function checking<Kind extends RuleKind, T>(
@@ -48,7 +44,7 @@ function checking<Kind extends RuleKind, T>(
 }
 
 /** Switching a rule off ends its episodes. */
-export function sweep<Kind extends SweptKind>(kind: Kind, nowMs?: number): Promise<void> {
+export function sweep<Kind extends RuleKind>(kind: Kind, nowMs?: number): Promise<void> {
   return checking(
     kind,
     (check) => (check.rule.enabled ? SWEEPS[kind][0](check) : followFindings(check, [])),
@@ -56,25 +52,9 @@ export function sweep<Kind extends SweptKind>(kind: Kind, nowMs?: number): Promi
   );
 }
 
-export async function sweepBooks(): Promise<void> {
-  const { enabled } = (await readPreferences(db(), "alert-rules")).books;
-  // Books that cannot be checked are not out of balance.
-  await (await redis()).ping();
-  const { problems } = enabled ? await checkBooks() : { problems: [] };
-  const finding = {
-    key: "",
-    fires: problems.length > 0,
-    holds: false,
-    title: "The books are out of balance",
-    text: `${problems.slice(0, 3).join(". ")}. GET /api/v1/books lists what disagrees.`,
-  };
-  await checking("books", (check) => followFindings(check, [finding]));
-}
-
 /** One worker's jobs that look for conditions. */
 export class Watch {
-  private readonly dueMs = new Map<SweptKind, number>();
-  private booksDueMs = Date.now() + FIRST_BOOKS_CHECK_MS;
+  private readonly dueMs = new Map<RuleKind, number>();
   private tenants = { count: 0, untilMs: 0 };
   private refusalsSeen = new Set<string>();
 
@@ -107,18 +87,12 @@ export class Watch {
   async sweepDue(signal: AbortSignal): Promise<void> {
     if (Date.now() > this.tenants.untilMs)
       this.tenants = { count: await db().tenant.count(), untilMs: Date.now() + MINUTE_MS };
-    for (const kind of Object.keys(SWEEPS) as SweptKind[]) {
+    for (const kind of Object.keys(SWEEPS) as RuleKind[]) {
       const [, seconds, msPerTenant] = SWEEPS[kind];
       const dueMs = this.dueMs.get(kind);
       if (signal.aborted || Date.now() < (dueMs ?? 0)) continue;
       this.dueMs.set(kind, Date.now() + Math.max(seconds * SECOND_MS, msPerTenant * this.tenants.count));
       if (dueMs) await sweep(kind);
     }
-  }
-
-  async books(): Promise<void> {
-    if (Date.now() < this.booksDueMs) return;
-    this.booksDueMs = Date.now() + HOUR_MS;
-    await sweepBooks();
   }
 }

@@ -26,6 +26,7 @@ const config = {
     "@pydantic/genai-prices",
     "gpt-tokenizer",
     "ioredis",
+    "pdfkit",
     "undici",
   ],
   headers: async () => [

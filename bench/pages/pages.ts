@@ -1,6 +1,8 @@
 import type { Client } from "pg";
 import { downloadTypeOf } from "@/lib/contracts/route";
 import { withPostgres } from "@/lib/runtime/stores/postgres-client";
+import { timeOfCall } from "@/lib/core/ids";
+import { monthAt } from "@/lib/core/months";
 import { closePostgres } from "@/lib/stores/postgres";
 import { closeRedis } from "@/lib/stores/redis";
 import { Installation } from "../installation";
@@ -38,6 +40,7 @@ async function samplesOf(pg: Client, tenant: string): Promise<Samples> {
   return {
     ...{ tenant: [tenant], call: [id], key: [key_id], model: [model], provider: [provider], plan: ["bench"] },
     ...{ endUser: ["user-0"], tag: ["prod"], limit: ["200"], rpm: ["20"] },
+    month: [monthAt(timeOfCall(id), "UTC")],
     search: [tenant, id, provider_request_id],
     cursor: [id, entry_seq ?? "1", tenantAt(TENANTS / 2)],
   };

@@ -1,4 +1,5 @@
 import type { Client } from "pg";
+import { closeMonths } from "@/lib/billing/statements/close";
 import { SIMULATOR_URL, tenantDocument } from "@/lib/contracts/documents";
 import { firstCallIdAt, newCallId } from "@/lib/core/ids";
 import { DAY_MS, MINUTE_MS } from "@/lib/core/time";
@@ -146,6 +147,7 @@ export async function seed(sluice: Installation, pg: Client, calls: number): Pro
     },
     changes: () => pg.query(`${changesSql()}; ANALYZE rollup_changes`),
     rollups: () => foldRollups(),
+    statements: () => closeMonths(Date.now()),
     vacuum: () => pg.query("VACUUM ANALYZE"),
   };
   for (const [name, step] of Object.entries(steps)) {

@@ -10,6 +10,7 @@ import { api } from "@/components/data/api";
 import { AmountField } from "@/components/forms/amount-field";
 import { CheckboxField, FormFault, TextField } from "@/components/forms/fields";
 import { useSubmit } from "@/components/forms/use-submit";
+import { toWhole } from "@/components/forms/values";
 import { ZoneField } from "@/components/forms/zone-field";
 import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
@@ -45,6 +46,7 @@ function SettingsForm({ accounting }: { accounting: Accounting }): ReactNode {
   const form = useForm({
     values: {
       timeZone: accounting.timeZone,
+      graceDays: String(accounting.graceDays),
       named: accounting.creditUnit !== null,
       creditUnit: accounting.creditUnit ?? SUGGESTED,
     },
@@ -53,9 +55,13 @@ function SettingsForm({ accounting }: { accounting: Accounting }): ReactNode {
   const named = useWatch({ control: form.control, name: "named" });
   const { busy, onSubmit } = useSubmit({
     form,
-    save: ({ timeZone, creditUnit }) =>
+    save: ({ timeZone, graceDays, creditUnit }) =>
       api.putAccounting({
-        body: accountingRoutes.putAccounting.body.parse({ timeZone, creditUnit: named ? creditUnit : null }),
+        body: accountingRoutes.putAccounting.body.parse({
+          timeZone,
+          graceDays: toWhole(graceDays),
+          creditUnit: named ? creditUnit : null,
+        }),
       }),
     onSaved: () => {
       toast.success("Saved the accounting settings");
@@ -71,6 +77,14 @@ function SettingsForm({ accounting }: { accounting: Accounting }): ReactNode {
             label="Accounting time zone"
             className="max-w-sm"
             hint="Where the months of plans' grants and of statements begin."
+          />
+          <TextField
+            name="graceDays"
+            label="Grace period"
+            unit="days"
+            inputMode="numeric"
+            className="max-w-sm"
+            hint="A month closes this long after its end. What is booked later goes on the next statement."
           />
           <FieldGroup title="Credit unit" hint="The console, the API and the ledger stay in dollars.">
             <CheckboxField

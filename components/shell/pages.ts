@@ -65,7 +65,13 @@ export const CONSOLE: Section[] = [
   {
     label: "Finance",
     icon: Landmark,
-    pages: [page("/top-ups", "Top-ups", "billing:read"), page("/books", "Books", "billing:read")],
+    pages: [
+      page("/top-ups", "Top-ups", "billing:read"),
+      page("/margin", "Margin", "billing:read"),
+      page("/credit", "Credit", "billing:read"),
+      page("/usage-export", "Usage export", "billing:read"),
+      page("/books", "Books", "billing:read"),
+    ],
   },
   single(page("/audit", "Audit log", "audit:read"), History),
   {
@@ -99,6 +105,7 @@ export const TENANT: Section[] = [
       page("/grants", "Grants", "billing:read"),
       page("/top-ups", "Top-ups", "billing:read"),
       page("/ledger", "Ledger", "billing:read"),
+      page("/statements", "Statements", "billing:read"),
     ],
   },
   single(page("/objects", "Objects", "objects:read")),
@@ -120,7 +127,11 @@ export const PORTAL: Section[] = [
       page("/tokens", "API tokens", "tokens:read"),
     ],
   },
-  { label: "Billing", icon: Wallet, pages: [page("/top-ups", "Top-ups", "billing:read")] },
+  {
+    label: "Billing",
+    icon: Wallet,
+    pages: [page("/top-ups", "Top-ups", "billing:read"), page("/statements", "Statements", "billing:read")],
+  },
   single(page("/limits", "Limits", "limits:read"), Gauge),
   single(page("/rates", "Models and rates", "rates:read"), Tags),
   single(page("/quick-start", "Quick start", "keys:read"), Rocket),

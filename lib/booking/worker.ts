@@ -9,6 +9,7 @@ import { pruneAlerts } from "@/lib/alerts/prune";
 import { Watch } from "@/lib/alerts/rules/watch";
 import { postExpiries } from "@/lib/billing/expiries";
 import { renewDue } from "@/lib/billing/renewals";
+import { closeAndRest } from "@/lib/billing/statements/close";
 import { pollEvents } from "@/lib/billing/top-ups/events";
 import { tendTopUps } from "@/lib/billing/top-ups/jobs";
 import { CALIBRATION_DOCUMENT, type CalibrationDocument } from "@/lib/contracts/documents";
@@ -139,6 +140,7 @@ export function startWorker(): Worker {
     repeat("Pruning alerts", PRUNING_INTERVAL_MS, signal, pruneAlerts),
     repeat("Calibrating", CALIBRATION_INTERVAL_MS, signal, calibrate),
     repeat("Folding rollups", FOLDING_INTERVAL_MS, signal, () => foldAndRest(signal)),
+    repeat("Closing months", FOLDING_INTERVAL_MS, signal, () => closeAndRest(signal)),
     repeat("Pruning rollups", PRUNING_INTERVAL_MS, signal, pruneMinutes),
     repeat("Pruning", PRUNING_INTERVAL_MS, signal, pruneProviderRollups),
   ];

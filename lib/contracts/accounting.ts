@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { decimalsIn } from "@/lib/core/amounts";
 import { parseDecimal } from "@/lib/core/money";
-import { decimal, dollars, text, timeZone } from "./fields";
+import { decimal, dollars, text, timeZone, whole } from "./fields";
 import type { Route } from "./route";
 
 export const creditUnitInput = z.strictObject({
@@ -18,6 +18,7 @@ export const creditUnitInput = z.strictObject({
 export const accounting = z
   .object({
     timeZone: z.string().default("UTC").describe("Where the months of plans' grants and of statements begin"),
+    graceDays: z.number().default(3).describe("How long after its end a month closes"),
     creditUnit: z
       .object({ name: z.string(), plural: z.string(), value: dollars })
       .nullable()
@@ -41,7 +42,11 @@ export const accountingRoutes = {
     summary: "Change how the books are kept",
     permission: "preferences:write",
     action: "accounting.put",
-    body: z.strictObject({ timeZone: timeZone.nullish(), creditUnit: creditUnitInput.nullish() }),
+    body: z.strictObject({
+      timeZone: timeZone.nullish(),
+      graceDays: whole(0, 27).nullish(),
+      creditUnit: creditUnitInput.nullish(),
+    }),
     output: accounting,
   },
 } as const satisfies Record<string, Route>;

@@ -26,9 +26,11 @@ import { priceRoutes } from "./prices";
 import { principalRoutes } from "./principal";
 import { providerRoutes } from "./providers";
 import { quotaRoutes } from "./quotas";
+import { reportRoutes } from "./reports";
 import type { Route } from "./route";
 import { signUpRoutes } from "./sign-up";
 import { signingKeyRoutes } from "./signing-keys";
+import { statementRoutes } from "./statements";
 import { tenantRoutes } from "./tenants";
 import { tokenRoutes } from "./tokens";
 import { topUpRoutes } from "./top-ups";
@@ -59,6 +61,8 @@ export const routes = {
   ...accountingRoutes,
   ...alertRoutes,
   ...channelRoutes,
+  ...statementRoutes,
+  ...reportRoutes,
   ...callRoutes,
   ...usageRoutes,
   ...objectRoutes,

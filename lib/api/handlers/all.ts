@@ -14,6 +14,7 @@ import { keyHandlers } from "./keys";
 import { peopleHandlers } from "./people";
 import { priceHandlers } from "./prices";
 import { importHandlers, quotaHandlers } from "./quotas";
+import { statementHandlers } from "./statements";
 import { tenantHandlers } from "./tenants";
 import { tokenHandlers } from "./tokens";
 import { topUpHandlers } from "./top-ups";
@@ -38,6 +39,7 @@ export const handlers: Handlers = {
   ...topUpHandlers,
   ...budgetHandlers,
   ...alertHandlers,
+  ...statementHandlers,
   ...callHandlers,
   ...usageHandlers,
   ...tokenHandlers,

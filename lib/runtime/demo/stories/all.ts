@@ -9,6 +9,7 @@ import { opening } from "./opening";
 import { outgrownLimits } from "./outgrown-limits";
 import { people } from "./people";
 import { signUps } from "./sign-ups";
+import { statements } from "./statements";
 import { topUps } from "./top-ups";
 
 /** Events of the same moment happen in this order. */
@@ -21,6 +22,7 @@ export const STORIES: Story[] = [
   churn,
   mishaps,
   topUps,
+  statements,
 ];
 
 /** Lets every story alter the call, and says whether it is still to be made. */

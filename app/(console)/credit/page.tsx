@@ -1,0 +1,1 @@
+export { CreditPage as default } from "@/components/reports/credit-page";

@@ -1,0 +1,1 @@
+export { MarginPage as default } from "@/components/reports/margin-page";

@@ -1,0 +1,1 @@
+export { StatementsPage as default } from "@/components/statements/statements-page";

@@ -1,0 +1,1 @@
+export { UsageExportPage as default } from "@/components/reports/usage-export-page";

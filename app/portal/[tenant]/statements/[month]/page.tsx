@@ -1,0 +1,1 @@
+export { StatementPage as default } from "@/components/statements/statement-page";

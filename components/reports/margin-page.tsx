@@ -1,0 +1,139 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import { Percent } from "lucide-react";
+import Link from "next/link";
+import { parseAsStringLiteral, useQueryStates } from "nuqs";
+import type { ReactNode } from "react";
+import { api } from "@/components/data/api";
+import { formatCount, formatShare, NONE } from "@/components/format/numbers";
+import { capitalise } from "@/components/format/words";
+import { PageHeader } from "@/components/shell/page-header";
+import { Card } from "@/components/ui/card";
+import { type Column, DataTable } from "@/components/ui/data-table";
+import { DownloadLink } from "@/components/ui/download-link";
+import { Fact, Facts } from "@/components/ui/facts";
+import { Segmented } from "@/components/ui/segmented";
+import { EmptyState, Skeleton } from "@/components/ui/states";
+import { Faint } from "@/components/ui/text";
+import { hrefOf } from "@/lib/client/client";
+import {
+  type Margin,
+  MARGIN_ORDERS,
+  MARGIN_SPLITS,
+  type MarginQuery,
+  type MarginRow,
+} from "@/lib/contracts/reports";
+import { Cents } from "./cents";
+import { MonthPicker, useMonth } from "./month-picker";
+
+const PARAMETERS = {
+  by: parseAsStringLiteral(MARGIN_SPLITS).withDefault("tenant"),
+  order: parseAsStringLiteral(MARGIN_ORDERS).withDefault("charge"),
+};
+const SPLITS = MARGIN_SPLITS.map((value) => ({ value, label: capitalise(value) }));
+const ORDERS = [
+  { value: "charge", label: "Highest revenue" },
+  { value: "margin", label: "Lowest margin" },
+] as const;
+
+function shareOf({ margin, charge }: Margin["totals"]): string {
+  return charge === "0" ? NONE : formatShare(Number(margin) / Number(charge));
+}
+
+function columnsFor(by: MarginQuery["by"]): Column<MarginRow>[] {
+  return [
+    {
+      header: capitalise(by),
+      cell: ({ id, name }) =>
+        by === "tenant" ? (
+          <Link href={`/tenants/${id}`} prefetch={false} className="rounded-sm font-medium">
+            {name ?? id}
+          </Link>
+        ) : (
+          <span className="font-medium">{id}</span>
+        ),
+    },
+    { header: "Calls", kind: "number", width: "w-28", from: "lg", cell: ({ calls }) => formatCount(calls) },
+    { header: "Revenue", kind: "number", width: "w-28", cell: ({ charge }) => <Cents of={charge} /> },
+    { header: "Cost", kind: "number", width: "w-28", from: "sm", cell: ({ cost }) => <Cents of={cost} /> },
+    {
+      header: "Margin",
+      kind: "number",
+      width: "w-28",
+      cell: ({ margin }) => (
+        <span className={margin.startsWith("-") ? "text-bad" : undefined}>
+          <Cents of={margin} />
+        </span>
+      ),
+    },
+    { header: "Of revenue", kind: "number", width: "w-28", from: "md", cell: shareOf },
+  ];
+}
+
+function Totals({ totals }: { totals?: Margin["totals"] }): ReactNode {
+  const figure = (name: "charge" | "cost" | "margin"): ReactNode => (
+    <span className="text-xl font-semibold tracking-tight">
+      {totals ? <Cents of={totals[name]} /> : <Skeleton />}
+    </span>
+  );
+  return (
+    <Card className="px-4 py-3">
+      <Facts>
+        <Fact label="Revenue">{figure("charge")}</Fact>
+        <Fact label="Cost">{figure("cost")}</Fact>
+        <Fact label="Margin">
+          {figure("margin")} {totals && totals.charge !== "0" && <Faint>{shareOf(totals)}</Faint>}
+        </Fact>
+      </Facts>
+    </Card>
+  );
+}
+
+export function MarginPage(): ReactNode {
+  const [month, chooseMonth] = useMonth();
+  const [{ by, order }, choose] = useQueryStates(PARAMETERS);
+  const wanted = { month, by, order };
+  const query = useQuery({ queryKey: ["margin", wanted], queryFn: () => api.getMargin({ query: wanted }) });
+  const { data } = query;
+  const footer = data && data.count > data.items.length && (
+    <p className="border-t px-4 py-2 text-xs text-muted">
+      The first {data.items.length} of {formatCount(data.count)}. The CSV has them all.
+    </p>
+  );
+  const empty = (
+    <EmptyState icon={Percent} title="No calls in this month">
+      A call counts in the month in which it began.
+    </EmptyState>
+  );
+  return (
+    <>
+      <PageHeader
+        title="Margin"
+        description="What a month's calls were charged, less what they cost."
+        actions={<DownloadLink href={hrefOf("getMarginCsv", { query: wanted })}>Export CSV</DownloadLink>}
+      />
+      <div className="flex flex-col gap-3">
+        <div className="flex flex-wrap items-center gap-2">
+          <MonthPicker month={month ?? data?.month} onChange={chooseMonth} />
+          <Segmented label="By" value={by} options={SPLITS} onChange={(by) => void choose({ by })} />
+          <Segmented
+            label="Order"
+            value={order}
+            options={ORDERS}
+            onChange={(order) => void choose({ order })}
+          />
+        </div>
+        <Totals totals={data?.totals} />
+        <DataTable
+          label="Margin"
+          columns={columnsFor(by)}
+          query={query}
+          rowKey={({ id }) => id}
+          empty={empty}
+          footer={footer}
+        />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,22 @@
+import { stringify, type Options } from "csv-stringify/sync";
+import type { Download } from "@/lib/contracts/route";
+
+type Pages = Iterable<object[]> | AsyncIterable<object[]>;
+
+const NEGATIVE_NUMBER = /^-\d+(\.\d+)?$/;
+
+async function* csvOf(columns: string[], pages: Pages): AsyncGenerator<string> {
+  const format: Options = {
+    columns,
+    escape_formulas: true,
+    // Defused, a negative amount would be text to a spreadsheet, and missing from its sums.
+    cast: { string: (value) => (NEGATIVE_NUMBER.test(value) ? { value, escape_formulas: false } : value) },
+  };
+  yield stringify([], { columns, header: true, bom: true });
+  for await (const rows of pages) yield stringify(rows, format);
+}
+
+/** Streams the pages as they come, with formulas defused. */
+export function csvFile(name: string, columns: string[], pages: Pages): Download {
+  return { mediaType: "text/csv; charset=utf-8", name: `${name}.csv`, body: csvOf(columns, pages) };
+}

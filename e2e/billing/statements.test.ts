@@ -345,6 +345,7 @@ test("workers catch up in pages after downtime, and show the running month as a 
     INSERT INTO tenants (id, plan_id) SELECT 'many-' || n, 'plan' FROM generate_series(1, 520) n;
     INSERT INTO accounts (tenant_id) SELECT 'many-' || n FROM generate_series(1, 520) n;
     ${entry} SELECT 'many-' || n, 'charge', 'tenant', 'revenue', n, '${lastClosed.endsAt.toISOString()}' FROM generate_series(1, 520) n`);
+  await stack.ok("POST", `/tenants/${acme.id}/grants`, { amount: "5" });
   await Promise.all([1, 2].map(() => stack.addProcess({ roles: ["worker"] })));
   const waiting = {
     OR: [
@@ -360,8 +361,10 @@ test("workers catch up in pages after downtime, and show the running month as a 
   expect(await db().statement.count({ where: many })).toBe(520);
   expect(await db().alert.count({ where: { ...many, kind: "statement" } })).toBe(520);
 
-  await stack.ok("POST", `/tenants/${acme.id}/grants`, { amount: "5" });
-  await expect
-    .poll(async () => (await get(`/tenants/${acme.id}/statements`)).items[0], { timeout: 20_000 })
-    .toMatchObject({ closedAt: null, closing: { amount: "41.99" } });
+  const [running] = (await get(`/tenants/${acme.id}/statements`)).items;
+  expect(running).toMatchObject({
+    closedAt: null,
+    opening: { amount: "36.99" },
+    closing: { amount: "41.99" },
+  });
 });

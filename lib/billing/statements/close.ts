@@ -68,24 +68,25 @@ async function issuePage(tx: Transaction): Promise<boolean> {
   return true;
 }
 
-/** Brings the summary up to date, closes the months that are due, and issues their statements. */
-export async function closeMonths(nowMs: number, signal?: AbortSignal): Promise<void> {
+/** Brings the summary up to date, closes the months that are due, and issues their statements. Returns how long the summing took. */
+export async function closeMonths(nowMs: number, signal?: AbortSignal): Promise<number> {
   // Found before the summary advances, so that it has all that they waited for.
   const due = await inTurn(async (tx) => {
     await followZone(tx, nowMs);
     return findDue(tx, nowMs);
   });
+  const startMs = performance.now();
   await advanceSummary(signal);
+  const summingMs = performance.now() - startMs;
   if (due.length > 0 && !signal?.aborted) {
     const data = { closedAt: new Date(nowMs), issuedThrough: "" };
     await inTurn((tx) => tx.month.updateMany({ where: { id: { in: due }, closedAt: null }, data }));
   }
   while (!signal?.aborted && (await inTurn(issuePage)));
+  return summingMs;
 }
 
 export async function closeAndRest(signal: AbortSignal): Promise<void> {
-  const startMs = performance.now();
-  await closeMonths(Date.now(), signal);
-  const restMs = Math.min(REST_PER_WORK * (performance.now() - startMs), LONGEST_REST_MS);
+  const restMs = Math.min(REST_PER_WORK * (await closeMonths(Date.now(), signal)), LONGEST_REST_MS);
   await sleep(restMs, undefined, { signal }).catch(() => {});
 }

@@ -1,58 +1,65 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { api } from "@/components/data/api";
-import { LIVE_MS } from "@/components/data/queries";
-import { formatMoney } from "@/components/format/money";
-import { useTenantId } from "@/components/tenants/use-tenant-id";
+import { useMoney } from "@/components/format/use-money";
 import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
 import { ErrorState, Skeleton } from "@/components/ui/states";
+import { useBalance } from "./use-balance";
 
-const PARTS = [
-  { name: "balance", label: "Balance", hint: "As booked in the ledger" },
-  { name: "held", label: "Held", hint: "Set aside for calls in flight" },
-  { name: "spendable", label: "Spendable", hint: "What new calls can use" },
-] as const;
-
-/** Every digit, with those past the cents set smaller. */
-function Amount({ amount }: { amount: string }): ReactNode {
-  const [cents, rest] = formatMoney(amount).split(/(?<=\.\d\d)/);
+/** Every digit, with those past the second decimal set smaller. */
+function Figure({ amount }: { amount: string }): ReactNode {
+  const text = useMoney().exact(amount);
+  const [large] = /^[^. ]*(\.\d\d?)?/.exec(text)!;
   return (
-    <span className={cn(amount.startsWith("-") && "text-bad")}>
-      {cents}
-      <span className="text-base font-medium text-faint">{rest}</span>
+    <span title={text} className={cn(amount.startsWith("-") && "text-bad")}>
+      {large}
+      <span className="text-base font-medium text-faint">{text.slice(large.length)}</span>
     </span>
   );
 }
 
+function Part({ label, amount, hint }: { label: string; amount?: string; hint: string }): ReactNode {
+  return (
+    <div
+      role="group"
+      aria-label={label}
+      className="min-w-0 items-center justify-between gap-3 px-4 py-2 max-sm:flex sm:py-3.5"
+    >
+      <p className="font-medium text-muted">{label}</p>
+      <p className="h-8 truncate text-lg leading-8 font-semibold tracking-tight sm:text-2xl sm:leading-8">
+        {amount ? <Figure amount={amount} /> : <Skeleton className="h-5 w-28" />}
+      </p>
+      <p className="truncate text-xs text-faint max-sm:hidden">{hint}</p>
+    </div>
+  );
+}
+
 export function BalanceStrip(): ReactNode {
-  const tenant = useTenantId();
-  const { data, error, refetch } = useQuery({
-    queryKey: ["balance", tenant],
-    queryFn: () => api.getBalance({ params: { tenant } }),
-    refetchInterval: LIVE_MS,
-  });
+  const { data, error, refetch } = useBalance();
+  const { exact } = useMoney();
+  const limit = data && data.creditLimit !== "0" && exact(data.creditLimit);
   return (
     <Card aria-label="Credit" className="grid max-sm:divide-y sm:auto-cols-fr sm:grid-flow-col sm:divide-x">
       {error && !data ? (
         <ErrorState error={error} onRetry={refetch} />
       ) : (
-        PARTS.map(({ name, label, hint }) => (
-          <div
-            key={name}
-            role="group"
-            aria-label={label}
-            className="min-w-0 items-center justify-between px-4 py-2 max-sm:flex sm:py-3.5"
-          >
-            <p className="font-medium text-muted">{label}</p>
-            <p className="h-8 truncate text-lg leading-8 font-semibold tracking-tight sm:text-2xl sm:leading-8">
-              {data ? <Amount amount={data[name]} /> : <Skeleton className="h-5 w-28" />}
-            </p>
-            <p className="text-xs text-faint max-sm:hidden">{hint}</p>
-          </div>
-        ))
+        <>
+          <Part label="Balance" amount={data?.balance} hint="As booked in the ledger" />
+          <Part label="Held" amount={data?.held} hint="Set aside for calls in flight" />
+          <Part
+            label="Spendable"
+            amount={data?.spendable}
+            hint={limit ? "With the credit limit" : "What new calls can use"}
+          />
+          {data && (limit || data.owed !== "0") && (
+            <Part
+              label="Owed"
+              amount={data.owed}
+              hint={limit ? `Postpaid, up to ${limit}` : "The next credit pays it first"}
+            />
+          )}
+        </>
       )}
     </Card>
   );

@@ -3,26 +3,34 @@ import { useForm } from "react-hook-form";
 import { toast } from "sonner";
 import { api } from "@/components/data/api";
 import { formatMoney } from "@/components/format/money";
+import { AmountField } from "@/components/forms/amount-field";
 import { TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
 import { newIdempotencyKey, textOrNull } from "@/components/forms/values";
 import type { TenantDialogProps } from "@/components/tenants/tenant-dialogs";
+import { FieldRow } from "@/components/ui/field";
 import { grantInput } from "@/lib/contracts/billing";
 
 export function GrantDialog({ tenant, onClose }: TenantDialogProps): ReactNode {
   // One key for as long as the dialog is open: trying again after a lost answer cannot grant twice.
   const [idempotencyKey] = useState(newIdempotencyKey);
+  const form = useForm({ defaultValues: { amount: "", paid: "", expiresAt: "", note: "" } });
   return (
     <FormDialog
       title="Grant credit"
-      description={`Adds to the balance of ${tenant.name ?? tenant.id}. This cannot be undone.`}
+      description={`Adds to the balance of ${tenant.name ?? tenant.id}. Only what is unspent can be taken back.`}
       submitLabel="Grant credit"
-      form={useForm({ defaultValues: { amount: "", note: "" } })}
-      save={({ amount, note }) =>
+      form={form}
+      save={({ amount, paid, expiresAt, note }) =>
         api.createGrant({
           params: { tenant: tenant.id },
           headers: { "idempotency-key": idempotencyKey },
-          body: grantInput.parse({ amount: amount.trim(), note: textOrNull(note) }),
+          body: grantInput.parse({
+            amount: amount.trim(),
+            paid: textOrNull(paid),
+            expiresAt: expiresAt ? (new Date(`${expiresAt}T24:00`).toJSON() ?? expiresAt) : null,
+            note: textOrNull(note),
+          }),
         })
       }
       onSaved={({ amount }) => {
@@ -31,7 +39,16 @@ export function GrantDialog({ tenant, onClose }: TenantDialogProps): ReactNode {
       }}
       onClose={onClose}
     >
-      <TextField name="amount" label="Amount" leading="$" placeholder="25.00" inputMode="decimal" />
+      <FieldRow>
+        <AmountField name="amount" label="Amount" placeholder="25.00" />
+        <AmountField name="paid" label="Paid for it" placeholder="0.00" hint="Empty for goodwill." />
+      </FieldRow>
+      <TextField
+        name="expiresAt"
+        type="date"
+        label="Last day"
+        hint="It expires when this day ends in your time zone. Empty, it never does."
+      />
       <TextField name="note" label="Note" placeholder="Optional, such as an invoice number" />
     </FormDialog>
   );

@@ -22,6 +22,7 @@ const LABELS = {
   endUser: "End user",
   flag: "Flag",
   minCharge: "Minimum charge",
+  entry: "Ledger entry",
 };
 type Name = keyof typeof LABELS;
 type Values = Partial<Record<Name, string>>;
@@ -64,7 +65,9 @@ export interface Filters {
 export function useFilters(tenant: string | undefined): Filters {
   const [address, set] = useQueryStates(PARAMETERS, { history: "push" });
   const inPortal = useInPortal();
-  const names = NAMES.filter((name) => !(name === "tenant" && tenant) && !(name === "provider" && inPortal));
+  const names = NAMES.filter(
+    (name) => name !== (tenant ? "tenant" : "entry") && !(name === "provider" && inPortal),
+  );
   const keys = useKeys(tenant ?? (address.tenant || undefined));
   const key = keys && Object.fromEntries(keys.map(({ id, name, hint }) => [id, `${name} …${hint}`]));
   return {

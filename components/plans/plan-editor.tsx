@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { useForm, useWatch } from "react-hook-form";
+import { useBudgetDialogs } from "@/components/budgets/use-budget-dialogs";
 import { api, CREATE_ONLY } from "@/components/data/api";
 import { useModels } from "@/components/data/queries";
 import {
@@ -27,6 +28,7 @@ import { DEFAULT_MAX_WAIT_MS } from "@/lib/contracts/documents";
 import { type Plan, type PlanInput, planInput } from "@/lib/contracts/plans";
 import { routes } from "@/lib/contracts/routes";
 import { SluiceError } from "@/lib/core/errors";
+import { CreditFields, PlanBudgets } from "./plan-money";
 import { RESTRICTIONS, useRestrictionChoices } from "./restrictions";
 import { OBSERVE, TERMS } from "./terms";
 
@@ -34,10 +36,16 @@ interface Values
   extends TermValues, Pick<Plan, "observe" | "allowHostedTools" | "allowOwnKeys" | "onClientLeave"> {
   plan: string;
   ownKeyFeePercent: string;
+  billing: "prepaid" | "postpaid";
+  creditLimit: string;
+  monthlyGrant: string;
+  rolloverMonths: string;
   everyModel: boolean;
   /** A group of one checkbox gives its value alone, or false. */
   models: string[] | string | false;
 }
+
+const unlessZero = (amount = "0"): string => (amount === "0" ? "" : amount);
 
 function valuesOf(plan?: Plan): Values {
   return {
@@ -48,6 +56,10 @@ function valuesOf(plan?: Plan): Values {
     allowOwnKeys: plan?.allowOwnKeys ?? false,
     ownKeyFeePercent: toText(plan?.ownKeyFeePercent),
     onClientLeave: plan?.onClientLeave ?? "finish",
+    billing: unlessZero(plan?.creditLimit) ? "postpaid" : "prepaid",
+    creditLimit: unlessZero(plan?.creditLimit),
+    monthlyGrant: unlessZero(plan?.monthlyGrant),
+    rolloverMonths: toText(plan?.rolloverMonths ?? 0),
     everyModel: !plan?.models,
     models: plan?.models ?? [],
   };
@@ -65,6 +77,9 @@ function bodyOf(values: Values): PlanInput {
     ownKeyFeePercent,
     onClientLeave,
     models,
+    creditLimit: values.billing === "postpaid" ? values.creditLimit.trim() : null,
+    monthlyGrant: textOrNull(values.monthlyGrant),
+    rolloverMonths: Number(values.rolloverMonths),
   };
 }
 
@@ -77,6 +92,8 @@ async function save(
   const changes = changesOf(bodyOf(valuesOf(existing)), bodyOf(values));
   if (changes.models?.length === 0) throw new SluiceError("invalid_request", "Choose at least one model.");
   const body = planInput.parse(changes);
+  if (body.creditLimit === "0")
+    throw new SluiceError("invalid_request", "creditLimit must be more than 0", "creditLimit");
   return api.putPlan({ params, body, headers });
 }
 
@@ -130,51 +147,57 @@ export function PlanEditor({ existing, onClose }: EditorProps<Plan>): ReactNode 
   );
   const form = useForm({ values: valuesOf(base), resetOptions: KEEP_TYPED });
   const everyModel = useWatch({ control: form.control, name: "everyModel" });
+  const budgets = useBudgetDialogs({ plan: toText(existing?.id) });
   return (
-    <FormDialog
-      wide
-      {...editorWords("plan", existing?.id)}
-      description="Tenants inherit these terms unless they override them. A change binds their next call."
-      form={form}
-      save={(values) =>
-        base ? guard((headers) => save(values, base, headers)) : save(values, base, CREATE_ONLY)
-      }
-      notice={notice}
-      onClose={onClose}
-    >
-      {!existing && <TextField name="plan" label="ID" placeholder="pro" />}
-      <FieldRow columns={3}>
-        <TextField name="markupPercent" {...TERMS.markupPercent} placeholder="0" inputMode="decimal" />
-        <TextField
-          name="maxWaitMs"
-          {...TERMS.maxWaitMs}
-          placeholder={`${DEFAULT_MAX_WAIT_MS}`}
-          inputMode="numeric"
-        />
-        <TextField name="weight" {...TERMS.weight} placeholder="1" inputMode="numeric" />
-      </FieldRow>
-      <LimitFields hint="For each tenant on this plan." />
-      <FieldGroup title="Models">
-        <CheckboxField
-          name="everyModel"
-          label="Allow every model"
-          hint="Models that you add later are included."
-        />
-        {!everyModel && <ModelChoice />}
-      </FieldGroup>
-      <ProviderTerms />
-      <FieldGroup title="Calls">
-        <SelectField name="onClientLeave" label="When a client leaves mid-answer">
-          <option value="finish">Read on, and charge exactly</option>
-          <option value="stop">Stop the provider, and charge an estimate</option>
-        </SelectField>
-        <CheckboxField
-          name="allowHostedTools"
-          label="Allow hosted tools"
-          hint="They have no worst case, so a charge can exceed its hold and the balance."
-        />
-        <CheckboxField name="observe" {...OBSERVE} />
-      </FieldGroup>
-    </FormDialog>
+    <>
+      <FormDialog
+        wide
+        {...editorWords("plan", existing?.id)}
+        description="Tenants inherit these terms unless they override them. A change binds their next call."
+        form={form}
+        save={(values) =>
+          base ? guard((headers) => save(values, base, headers)) : save(values, base, CREATE_ONLY)
+        }
+        notice={notice}
+        onClose={onClose}
+      >
+        {!existing && <TextField name="plan" label="ID" placeholder="pro" />}
+        <FieldRow columns={3}>
+          <TextField name="markupPercent" {...TERMS.markupPercent} placeholder="0" inputMode="decimal" />
+          <TextField
+            name="maxWaitMs"
+            {...TERMS.maxWaitMs}
+            placeholder={`${DEFAULT_MAX_WAIT_MS}`}
+            inputMode="numeric"
+          />
+          <TextField name="weight" {...TERMS.weight} placeholder="1" inputMode="numeric" />
+        </FieldRow>
+        <CreditFields />
+        <PlanBudgets plan={existing?.id} {...budgets} />
+        <LimitFields hint="For each tenant on this plan." />
+        <FieldGroup title="Models">
+          <CheckboxField
+            name="everyModel"
+            label="Allow every model"
+            hint="Models that you add later are included."
+          />
+          {!everyModel && <ModelChoice />}
+        </FieldGroup>
+        <ProviderTerms />
+        <FieldGroup title="Calls">
+          <SelectField name="onClientLeave" label="When a client leaves mid-answer">
+            <option value="finish">Read on, and charge exactly</option>
+            <option value="stop">Stop the provider, and charge an estimate</option>
+          </SelectField>
+          <CheckboxField
+            name="allowHostedTools"
+            label="Allow hosted tools"
+            hint="They have no worst case, so a charge can exceed its hold and the balance."
+          />
+          <CheckboxField name="observe" {...OBSERVE} />
+        </FieldGroup>
+      </FormDialog>
+      {budgets.dialog}
+    </>
   );
 }

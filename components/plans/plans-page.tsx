@@ -4,6 +4,7 @@ import { Layers } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { usePlans } from "@/components/data/queries";
+import { formatMoney } from "@/components/format/money";
 import { countOf, formatCount, formatDuration } from "@/components/format/numbers";
 import { CatalogPage } from "@/components/shell/catalog-page";
 import { Badge } from "@/components/ui/badge";
@@ -15,11 +16,24 @@ import { PlanEditor } from "./plan-editor";
 const COLUMNS: Column<Plan>[] = [
   {
     header: "Limits",
-    width: "w-92",
+    width: "w-72",
     from: "md",
     cell: ({ limits, observe }) => (
       <>
         {observe && <Badge tone="accent">Observed</Badge>} <LimitsText limits={limits} />
+      </>
+    ),
+  },
+  {
+    header: "Credit",
+    width: "w-40",
+    from: "lg",
+    cell: ({ creditLimit, monthlyGrant }) => (
+      <>
+        {creditLimit === "0" ? "Prepaid" : `Postpaid to ${formatMoney(creditLimit)}`}
+        {monthlyGrant !== "0" && (
+          <p className="truncate text-xs text-faint">{formatMoney(monthlyGrant)} a month included</p>
+        )}
       </>
     ),
   },
@@ -47,7 +61,7 @@ export function PlansPage(): ReactNode {
     <CatalogPage
       kind="plan"
       icon={Layers}
-      description="The limits, models and markup that tenants inherit."
+      description="The limits, models, markup and credit that tenants inherit."
       emptyText="Every tenant is on a plan. Create one to set limits and a markup for many tenants at once."
       query={usePlans()}
       columns={COLUMNS}

@@ -12,6 +12,10 @@ export function BrandProvider({ brand, children }: { brand: Brand; children: Rea
   return <BrandContext value={brand}>{children}</BrandContext>;
 }
 
+export function useBrandName(): string {
+  return useContext(BrandContext).name;
+}
+
 function Mark({ name, logo }: Brand): ReactNode {
   if (!logo && name !== SLUICE.name) {
     return (

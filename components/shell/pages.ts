@@ -67,6 +67,7 @@ export const CONSOLE: Section[] = [
     icon: Landmark,
     pages: [
       page("/top-ups", "Top-ups", "billing:read"),
+      page("/owed", "Owed", "billing:read"),
       page("/margin", "Margin", "billing:read"),
       page("/credit", "Credit", "billing:read"),
       page("/usage-export", "Usage export", "billing:read"),
@@ -102,6 +103,8 @@ export const TENANT: Section[] = [
   {
     label: "Billing",
     pages: [
+      page("/billing", "Balance", "billing:read"),
+      page("/budgets", "Budgets", "billing:read"),
       page("/grants", "Grants", "billing:read"),
       page("/top-ups", "Top-ups", "billing:read"),
       page("/ledger", "Ledger", "billing:read"),
@@ -130,7 +133,14 @@ export const PORTAL: Section[] = [
   {
     label: "Billing",
     icon: Wallet,
-    pages: [page("/top-ups", "Top-ups", "billing:read"), page("/statements", "Statements", "billing:read")],
+    pages: [
+      page("/billing", "Balance", "billing:read"),
+      page("/budgets", "Budgets", "billing:read"),
+      page("/grants", "Grants", "billing:read"),
+      page("/top-ups", "Top-ups", "billing:read"),
+      page("/statements", "Statements", "billing:read"),
+      page("/ledger", "Ledger", "billing:read"),
+    ],
   },
   single(page("/limits", "Limits", "limits:read"), Gauge),
   single(page("/rates", "Models and rates", "rates:read"), Tags),

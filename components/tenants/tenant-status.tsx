@@ -15,7 +15,7 @@ export const hasCredit = ({ balance }: { balance: string }): boolean => parseDec
 function statusOf(tenant: Tenant): TenantStatusName {
   if (tenant.suspended) return "suspended";
   if (tenant.terms.observe) return "observed";
-  return hasCredit(tenant) ? "active" : "no-credit";
+  return parseDecimal(tenant.balance) + parseDecimal(tenant.terms.creditLimit) > 0n ? "active" : "no-credit";
 }
 
 export function TenantStatus({ tenant }: { tenant: Tenant }): ReactNode {

@@ -68,11 +68,11 @@ const PUBLIC = /^(GET \/(openapi\.json|portal\/logo)|POST \/stripe\/webhook)$/;
 const ONESELF = /^\w+ \/(me|principal)(\/|$)|^POST .*\/alerts\/read$/;
 const CHANGE = /^(?!GET )/;
 const CHANGE_BUT_BILLING =
-  /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|refunds|top-ups|billing-details|alert-choices|(?<=\{tenant\}\/)(channels|deliveries)|adjustments)(\/|$))/;
+  /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|write-offs|refunds|top-ups|billing-details|alert-choices|(?<=\{tenant\}\/)(channels|deliveries)|adjustments)(\/|$))/;
 const KEYS = /\/(keys|providers|api-tokens|playground)(\/|$)/;
 const NEVER_A_TENANT = [
   /^\w+ (?!\/tenants\/\{tenant\})/,
-  /^(?!GET )\w+ \/tenants\/\{tenant\}($|\/(grants|boosts?|quotas?|limits)(\/|$))/,
+  /^(?!GET )\w+ \/tenants\/\{tenant\}($|\/(grants|payments|write-offs|boosts?|quotas?|limits)(\/|$))/,
   /\/(exceptions|objects|portal-links|audit)(\/|$)/,
 ];
 const NEVER: Record<Actor, RegExp[]> = {

@@ -39,6 +39,28 @@ export async function listGrants(tx: Transaction, tenantId: string, query: PageQ
   );
 }
 
+/** Its cursor is a place in the order. */
+export async function listOpenGrants(
+  tx: Transaction,
+  tenantId: string,
+  query: PageQuery,
+): Promise<Page<Grant>> {
+  const account = (await readAccounts(tx, [tenantId]))[0]!;
+  const from = Number(query.cursor ?? 0);
+  const ids = account.remainders
+    .filter(({ untilMs }) => untilMs > Date.now())
+    .slice(from, from + query.limit + 1)
+    .map(({ grantId }) => grantId);
+  const rows = await tx.grant.findMany({ where: { tenantId, id: { in: ids } } });
+  const grants = ids.map((id) =>
+    viewOf(
+      rows.find((row) => row.id === id)!,
+      account,
+    ),
+  );
+  return toPage(grants, query.limit, () => from + query.limit);
+}
+
 function isSame(row: GrantRow, grant: NewGrant): boolean {
   const { kind, amount, paid, note = null, expiresMs } = grant;
   return (

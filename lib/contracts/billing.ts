@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ENTRY_KINDS, GRANT_KINDS, type EntryKind, type GrantKind } from "@/lib/core/entries";
-import { decimal, dollars, numberCursor, pageOf, pageQuery, text, time } from "./fields";
+import { CURSOR_ERROR, decimal, dollars, numberCursor, pageOf, pageQuery, text, time } from "./fields";
 import { operatorOnly } from "./operator-only";
 import type { Route } from "./route";
 import { tenantParams } from "./tenants";
@@ -8,8 +8,10 @@ import { tenantParams } from "./tenants";
 /** In dollars. It keeps every balance well inside Postgres's bigint. */
 export const MAX_BALANCE = 999_999_999;
 
+const positive = decimal(MAX_BALANCE).refine((amount) => amount !== "0", "must be more than 0");
+
 export const grantInput = z.strictObject({
-  amount: decimal(MAX_BALANCE).refine((amount) => amount !== "0", "must be more than 0"),
+  amount: positive,
   paid: decimal(MAX_BALANCE)
     .nullish()
     .describe("What the tenant paid for it, in dollars. Without it the grant is goodwill"),
@@ -20,10 +22,22 @@ export const grantInput = z.strictObject({
 });
 export type GrantInput = z.infer<typeof grantInput>;
 
+export const paymentInput = z.strictObject({ amount: positive, note: text(500).nullish() });
+export type PaymentInput = z.infer<typeof paymentInput>;
+
+export const reversalInput = z.strictObject({
+  note: text(500).describe("The reason. Tenants do not see it"),
+});
+export const writeOffInput = reversalInput.extend({ amount: positive.describe("At most what is owed") });
+export type WriteOffInput = z.infer<typeof writeOffInput>;
+
+const grantKind = z.enum(Object.keys(GRANT_KINDS) as GrantKind[]);
+const entryKind = z.enum(Object.keys(ENTRY_KINDS) as EntryKind[]);
+
 export const grant = z
   .object({
     id: z.string(),
-    kind: z.enum(Object.keys(GRANT_KINDS) as GrantKind[]),
+    kind: grantKind,
     amount: dollars,
     paid: dollars,
     remaining: dollars.describe("As booked"),
@@ -39,14 +53,15 @@ export type Grant = z.infer<typeof grant>;
 export const entry = z
   .object({
     seq: z.number(),
-    kind: z.enum(Object.keys(ENTRY_KINDS) as EntryKind[]),
+    kind: entryKind,
     debit: z.string(),
     credit: z.string(),
     amount: dollars,
     balanceAfter: dollars,
     grants: z
-      .array(z.object({ id: z.string(), amount: dollars }))
+      .array(z.object({ id: z.string(), kind: grantKind, entry: z.number(), amount: dollars }))
       .describe("What it added to each grant's remainder, or took. The rest is debt"),
+    note: operatorOnly(z.string().nullable()),
     effectiveAt: time.describe("The time that it belongs to"),
     createdAt: time,
   })
@@ -61,45 +76,145 @@ export const balance = z.object({
   owed: dollars.describe("Booked charges that no grant has covered"),
   creditLimit: dollars,
   spendable: dollars.describe("balance + unposted + creditLimit - unbooked - held"),
+  renewal: z.object({ at: time, amount: dollars }).nullable().describe("The plan's next monthly grant"),
 });
 export type TenantBalance = z.infer<typeof balance>;
 
-const grants = { path: "/tenants/{tenant}/grants", params: tenantParams };
+const heldCall = z.object({
+  id: z.string(),
+  startedAt: time,
+  model: z.string(),
+  key: z.string(),
+  provider: operatorOnly(z.string()),
+  hold: dollars,
+});
+export type HeldCall = z.infer<typeof heldCall>;
+
+export const MOST_HOLDS_LISTED = 50;
+const holds = z.object({
+  items: z.array(heldCall).describe(`The oldest ${MOST_HOLDS_LISTED}`),
+  count: z.number(),
+  held: dollars,
+});
+export type Holds = z.infer<typeof holds>;
+
+const burnDown = z.object({
+  timeZone: z.string(),
+  days: z.array(
+    z.object({
+      start: time,
+      balance: dollars.nullable().describe("As booked at the day's end; for today, now"),
+      forecast: dollars.nullable().describe("Likewise, from today on"),
+      granted: dollars.describe("By a renewal that is still to come"),
+      expiring: dollars.describe("What the forecast leaves to expire"),
+    }),
+  ),
+  dailyBurn: dollars,
+  runsOutAt: time.nullable().describe("Null if the credit outlasts the forecast"),
+});
+export type BurnDown = z.infer<typeof burnDown>;
+
+const debt = z.object({
+  tenant: z.string(),
+  name: z.string().nullable(),
+  owed: dollars,
+  creditLimit: dollars,
+  lastPaymentAt: time.nullable(),
+});
+export type Debt = z.infer<typeof debt>;
+const debts = pageOf(debt).extend({ count: z.number(), owed: dollars.describe("By all tenants") });
+export type Debts = z.infer<typeof debts>;
+
+const entriesQuery = pageQuery(numberCursor).extend({ kind: entryKind.optional() });
+export type EntriesQuery = z.infer<typeof entriesQuery>;
+
+const reading = { method: "GET", params: tenantParams, permission: "billing:read" } as const;
+const posting = {
+  method: "POST",
+  params: tenantParams,
+  permission: "billing:write",
+  headers: z.object({ "idempotency-key": text(255).optional() }),
+} as const;
 
 export const billingRoutes = {
   listGrants: {
-    method: "GET",
-    ...grants,
+    ...reading,
+    path: "/tenants/{tenant}/grants",
     summary: "List a tenant's grants, newest first",
-    permission: "billing:read",
+    query: pageQuery(numberCursor),
+    output: pageOf(grant),
+  },
+  listOpenGrants: {
+    ...reading,
+    path: "/tenants/{tenant}/open-grants",
+    summary: "List the grants that have credit left, in the order in which they will be spent",
     query: pageQuery(numberCursor),
     output: pageOf(grant),
   },
   createGrant: {
-    method: "POST",
-    ...grants,
+    ...posting,
+    path: "/tenants/{tenant}/grants",
     summary: "Grant credit",
-    permission: "billing:write",
     action: "grant.create",
-    headers: z.object({ "idempotency-key": text(255).optional() }),
     body: grantInput,
     output: grant,
   },
+  reverseGrant: {
+    ...posting,
+    path: "/tenants/{tenant}/grants/{grant}/reversal",
+    params: tenantParams.extend({ grant: text(64) }),
+    summary: "Take back what is left of a grant",
+    action: "grant.reverse",
+    body: reversalInput,
+    output: entry,
+  },
+  createPayment: {
+    ...posting,
+    path: "/tenants/{tenant}/payments",
+    summary: "Record a payment. It pays what is owed, and the rest is credit",
+    action: "payment.create",
+    body: paymentInput,
+    output: grant,
+  },
+  createWriteOff: {
+    ...posting,
+    path: "/tenants/{tenant}/write-offs",
+    summary: "Write off some of what a tenant owes",
+    action: "write-off.create",
+    body: writeOffInput,
+    output: entry,
+  },
   listEntries: {
-    method: "GET",
+    ...reading,
     path: "/tenants/{tenant}/entries",
-    params: tenantParams,
     summary: "List a tenant's ledger entries, newest first",
-    permission: "billing:read",
-    query: pageQuery(numberCursor),
+    query: entriesQuery,
     output: pageOf(entry),
   },
   getBalance: {
-    method: "GET",
+    ...reading,
     path: "/tenants/{tenant}/balance",
-    params: tenantParams,
     summary: "Read a tenant's balance",
-    permission: "billing:read",
     output: balance,
+  },
+  listHolds: {
+    ...reading,
+    path: "/tenants/{tenant}/holds",
+    summary: "List the calls in flight that hold a tenant's credit",
+    output: holds,
+  },
+  getBurnDown: {
+    ...reading,
+    path: "/tenants/{tenant}/burn-down",
+    summary: "Read a tenant's balance by day, with a forecast",
+    output: burnDown,
+  },
+  listDebts: {
+    method: "GET",
+    path: "/debts",
+    summary: "List the tenants that owe money, largest debt first",
+    permission: "billing:read",
+    query: pageQuery(z.string().regex(/^\d{1,19}\.[\w-]{1,64}$/, CURSOR_ERROR)),
+    output: debts,
   },
 } as const satisfies Record<string, Route>;

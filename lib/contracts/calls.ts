@@ -146,6 +146,11 @@ const tenantFilters = z.strictObject({
   endUser: text(512).optional(),
   status: z.enum(STATUS_FILTERS).optional().describe("`error` is failed or lost"),
   flag: z.enum(FLAG_FILTERS).optional(),
+  entry: z
+    .string()
+    .regex(/^\d{1,18}$/, "must be the number of an entry")
+    .optional()
+    .describe("The calls that one of the tenant's ledger entries covers"),
   minCharge: decimal(1_000_000).optional().describe("Dollars"),
   search: text(200).optional().describe("A call's whole id or, for the operator, the provider's request id"),
 });

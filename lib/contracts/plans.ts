@@ -19,6 +19,8 @@ const onClientLeave = z
   .enum(["finish", "stop"])
   .describe("When a client leaves: read on and charge exactly, or stop the provider and charge an estimate");
 
+export const MOST_ROLLOVER_MONTHS = 12;
+
 export const planInput = z.strictObject({
   ...termsInput,
   models: z
@@ -35,7 +37,7 @@ export const planInput = z.strictObject({
   monthlyGrant: decimal(MOST_ALLOWANCE)
     .nullish()
     .describe("Dollars of credit for each tenant, each calendar month"),
-  rolloverMonths: whole(0, 12)
+  rolloverMonths: whole(0, MOST_ROLLOVER_MONTHS)
     .nullish()
     .describe("For how many further months what is left of a monthly grant stays valid"),
 });

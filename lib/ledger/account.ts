@@ -55,7 +55,7 @@ export interface Balance {
 }
 
 /** Every zone's months begin on a quarter of an hour, so no entry covers calls of two months. */
-const CHARGE_SPAN_MS = 15 * MINUTE_MS;
+export const CHARGE_SPAN_MS = 15 * MINUTE_MS;
 
 const compare = <T>(a: T, b: T): number => Number(a > b) - Number(a < b);
 const soonestFirst = (a: Remainder, b: Remainder): number =>

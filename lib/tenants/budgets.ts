@@ -1,6 +1,7 @@
 import type { Change } from "@/lib/audit/change";
 import { getPlan } from "@/lib/catalog/plans";
 import { MOST_BUDGETS, type Budget, type BudgetInput } from "@/lib/contracts/budgets";
+import { PLAYGROUND_KEY, SIGNED_KEY_PREFIX } from "@/lib/contracts/documents";
 import type { Deleted } from "@/lib/contracts/fields";
 import { patched, requiredAtCreation } from "@/lib/contracts/patch";
 import type { BudgetsInForce } from "@/lib/core/budgets";
@@ -100,6 +101,12 @@ async function lockBudget(tx: Transaction, owner: Owner, id: string): Promise<Bu
   return null;
 }
 
+/** Calls with signed tokens, and the playground's, are booked under a key that has no row. */
+async function isKeyOfTokens(tx: Transaction, id: string): Promise<boolean> {
+  if (!id.startsWith(SIGNED_KEY_PREFIX)) return id === PLAYGROUND_KEY;
+  return (await tx.signingKey.count({ where: { id: id.slice(SIGNED_KEY_PREFIX.length) } })) > 0;
+}
+
 async function requireSubject(
   tx: Transaction,
   { tenantId }: Owner,
@@ -110,6 +117,7 @@ async function requireSubject(
   if (per === "tenant") problem = "needs per to be key, model or endUser";
   else if (per === "model")
     problem = (await tx.model.count({ where: { id: only } })) > 0 ? undefined : "names no model";
+  else if (await isKeyOfTokens(tx, only)) return;
   else if (!tenantId) problem = "cannot name a key in a plan";
   else if ((await tx.key.count({ where: { id: only, tenantId } })) === 0)
     problem = "names no key of this tenant";

@@ -48,7 +48,7 @@ function findPage(
         AND (${plan}::text IS NULL OR plan_id = ${plan})
         AND (${status}::text IS NULL OR ${status} = CASE
           WHEN suspended THEN 'suspended' WHEN coalesce(tenants.observe, plans.observe) THEN 'observed'
-          WHEN balance <= 0 THEN 'no-credit' ELSE 'active' END)
+          WHEN balance + coalesce(tenants.credit_limit, plans.credit_limit, '0')::numeric * 1e9 <= 0 THEN 'no-credit' ELSE 'active' END)
     ) AS matching
     WHERE ${beyond(query)} ORDER BY key ${direction}, id ${direction} LIMIT ${query.limit + 1}`;
 }

@@ -1,7 +1,10 @@
 import { CALL_ID, type CallFilters, type CallPage } from "@/lib/contracts/calls";
 import { toPage, type PageQuery } from "@/lib/contracts/pages";
+import { SluiceError } from "@/lib/core/errors";
 import { firstCallIdAt, timeOfCall } from "@/lib/core/ids";
 import { parseDecimal } from "@/lib/core/money";
+import { MINUTE_MS, startOfSpan } from "@/lib/core/time";
+import { CHARGE_SPAN_MS } from "@/lib/ledger/account";
 import { Prisma } from "@/lib/stores/generated/client";
 import { reportsDb, type Transaction } from "@/lib/stores/postgres";
 import { readCalls } from "./calls";
@@ -21,12 +24,28 @@ function allOf(conditions: Condition[]): Prisma.Sql {
   return Prisma.join([sql`true`, ...conditions.filter(Boolean)], " AND ");
 }
 
+/** An entry's calls began in one quarter of an hour, and before it was posted, give or take a gateway's clock. */
+async function withinEntry(filters: CallSearch, entry: string): Promise<CallSearch | null> {
+  const { tenant: tenantId, from, to } = filters;
+  if (!tenantId) throw new SluiceError("invalid_request", "entry needs a tenant.", "entry");
+  const row = await reportsDb().entry.findFirst({ where: { tenantId, seq: BigInt(entry), kind: "charge" } });
+  if (!row) return null;
+  const startMs = startOfSpan(row.effectiveAt.getTime(), CHARGE_SPAN_MS);
+  const endMs = Math.min(startMs + CHARGE_SPAN_MS, Math.max(+row.createdAt, +row.effectiveAt) + MINUTE_MS);
+  return {
+    ...filters,
+    from: new Date(Math.max(startMs, from ? Date.parse(from) : 0)).toISOString(),
+    to: new Date(Math.min(endMs, to ? Date.parse(to) : endMs)).toISOString(),
+  };
+}
+
 /** A tenant's search must not tell it whether a text is one of our providers' request ids. */
 export async function resolveSearch(
   { search, ...filters }: CallFilters,
   byOperator: boolean,
 ): Promise<CallSearch | null> {
   if (search === undefined) {
+    if (filters.entry) return withinEntry(filters, filters.entry);
     // A key has one tenant, whose index is far shorter than that of all calls.
     const key =
       filters.key && !filters.tenant && (await reportsDb().key.findUnique({ where: { id: filters.key } }));
@@ -81,6 +100,7 @@ function matchOf(search: CallSearch): Prisma.Sql {
     tags && tags.length > 1 && sql`tags <@ ${tags}::text[]`,
     status && (status === "error" ? sql`status IN ('failed', 'lost')` : sql`status = ${status}`),
     flag && (flag === "estimated" ? sql`estimated` : sql`${flag} = ANY (flags)`),
+    search.entry && sql`entry_seq = ${BigInt(search.entry)}`,
     minCharge && sql`charge >= ${parseDecimal(minCharge)}`,
   ]);
 }

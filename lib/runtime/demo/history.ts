@@ -7,7 +7,7 @@ import { markPending } from "@/lib/publishing/outbox";
 import { db } from "@/lib/stores/postgres";
 import { recordRefusals } from "@/lib/usage/refusals";
 import { inThePast, type SetClock } from "./clock";
-import { keepInCredit } from "./credit";
+import { keepInCredit, renewAndExpire } from "./credit";
 import { Dice } from "./dice";
 import { readCallers, settle } from "./settle";
 import { HISTORY_DAYS, type Stage } from "./stage";
@@ -56,6 +56,8 @@ async function passTime(stage: Stage, setClock: SetClock, fromMs: number, untilM
     }
     await setClock(fromMs);
     await keepInCredit(stage, charges, new Date(fromMs));
+    await setClock(fromMs);
+    await renewAndExpire(fromMs);
     await setClock(toMs - 1);
     await bookCalls(settled);
     await recordRefusals(

@@ -211,6 +211,14 @@ CREATE TABLE "entries" (
     CONSTRAINT "entries_pkey" PRIMARY KEY ("tenant_id","seq")
 );
 
+CREATE TABLE "entry_keys" (
+    "tenant_id" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "entry_seq" BIGINT NOT NULL,
+
+    CONSTRAINT "entry_keys_pkey" PRIMARY KEY ("tenant_id","key")
+);
+
 CREATE TABLE "grants" (
     "id" TEXT NOT NULL,
     "tenant_id" TEXT NOT NULL,
@@ -564,6 +572,9 @@ ALTER TABLE entries
       ('charge', 'tenant', 'revenue'), ('expiry', 'tenant', 'expired'), ('reversal', 'tenant', 'grants'),
       ('refund', 'revenue', 'tenant'), ('correction_credit', 'revenue', 'tenant'), ('correction_charge', 'tenant', 'revenue')));
 
+-- Nearly all entries are charges, and booking them pays nothing for this index.
+CREATE INDEX entries_by_kind ON entries (tenant_id, kind, seq) WHERE kind <> 'charge';
+
 -- Remainders are { grant id: [what is left, valid from, valid until] }, with times in milliseconds.
 CREATE FUNCTION move_credit(remainders jsonb, grant_ids text[], moved bigint[]) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE remainder jsonb; remaining bigint;
@@ -659,6 +670,6 @@ END $$;
 
 CALL keep_tenants_apart('tenants', 'keys', 'objects', 'own_providers', 'rates', 'audit_rows');
 
-CALL keep_tenants_apart('accounts', 'entries', 'grants', 'calls', 'background_calls');
+CALL keep_tenants_apart('accounts', 'entries', 'entry_keys', 'grants', 'calls', 'background_calls');
 
 CALL keep_tenants_apart('rollups', 'rollup_changes', 'refusal_counts', 'provider_uses');

@@ -2,6 +2,7 @@ import type { Dice } from "../dice";
 import type { Stage } from "../stage";
 import type { Story } from "../story";
 import type { PlannedCall } from "../traffic";
+import { billing } from "./billing";
 import { churn } from "./churn";
 import { mishaps } from "./mishaps";
 import { noisyNeighbour } from "./noisy-neighbour";
@@ -16,6 +17,7 @@ import { topUps } from "./top-ups";
 export const STORIES: Story[] = [
   opening,
   signUps,
+  billing,
   people,
   noisyNeighbour,
   outgrownLimits,

@@ -1,1 +1,6 @@
-export { GrantsTable as default } from "@/components/billing/ledger-tables";
+import type { ReactNode } from "react";
+import { GrantsTable } from "@/components/billing/grants-table";
+
+export default function Grants(): ReactNode {
+  return <GrantsTable />;
+}

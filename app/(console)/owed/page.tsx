@@ -1,0 +1,1 @@
+export { DebtsPage as default } from "@/components/billing/debts-page";

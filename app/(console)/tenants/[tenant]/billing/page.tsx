@@ -1,0 +1,1 @@
+export { BalancePage as default } from "@/components/billing/balance-page";

@@ -1,0 +1,70 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import { PiggyBank, Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { useCan, useInPortal } from "@/components/access/principal";
+import { api } from "@/components/data/api";
+import { LIVE_MS } from "@/components/data/queries";
+import { PageHeader } from "@/components/shell/page-header";
+import { useTenantId } from "@/components/tenants/use-tenant-id";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { EmptyState, ErrorState, Skeleton } from "@/components/ui/states";
+import { BudgetCard } from "./budget-card";
+import { useBudgetDialogs } from "./use-budget-dialogs";
+
+export function BudgetsPage(): ReactNode {
+  const tenant = useTenantId();
+  const inPortal = useInPortal();
+  const mayWrite = useCan()("budgets:write");
+  const { create, menu, dialog } = useBudgetDialogs({ tenant });
+  const { data, error, refetch } = useQuery({
+    queryKey: ["budgets", tenant],
+    queryFn: () => api.listBudgets({ params: { tenant } }),
+    refetchInterval: LIVE_MS,
+  });
+  const description = `Caps on spending, by the calendar${data ? ` in ${data.timeZone}` : ""}.`;
+  const add = mayWrite && (
+    <Button variant={inPortal ? "primary" : undefined} onClick={create}>
+      <Plus /> New budget
+    </Button>
+  );
+  return (
+    <>
+      {inPortal ? (
+        <PageHeader title="Budgets" description={description} actions={add} />
+      ) : (
+        <div className="-mb-2 flex min-h-8 items-center justify-between gap-4">
+          <p className="text-muted">{description}</p>
+          {add}
+        </div>
+      )}
+      {!data &&
+        (error ? (
+          <Card>
+            <ErrorState error={error} onRetry={refetch} />
+          </Card>
+        ) : (
+          <Skeleton className="h-48 w-full rounded-lg" />
+        ))}
+      {data?.items.length === 0 && (
+        <Card>
+          <EmptyState icon={PiggyBank} title="No budgets yet">
+            Cap what the account, a key, a model or each end user may spend in a day, a week or a month.
+          </EmptyState>
+        </Card>
+      )}
+      <div className="grid items-start gap-4 empty:hidden md:grid-cols-2">
+        {data?.items.map((budget) => (
+          <BudgetCard
+            key={`${budget.setBy} ${budget.id}`}
+            budget={budget}
+            menu={mayWrite && (!inPortal || budget.setBy === "tenant") && menu(budget)}
+          />
+        ))}
+      </div>
+      {dialog}
+    </>
+  );
+}

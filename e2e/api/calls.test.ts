@@ -295,6 +295,18 @@ describe("the call log", () => {
       expect(await idsAt(path)).toEqual([idAt(MOST), idAt(MOST + 1)]);
     });
 
+    test("a client that leaves an export harms nothing", async () => {
+      const headers = { authorization: `Bearer ${stack.adminToken}` };
+      for (let reads = 0; reads < 12; reads++) {
+        const { body } = await fetch(`${stack.url}/api/v1/tenants/many/calls.csv`, { headers });
+        const reader = body.getReader();
+        for (let read = 0; read < reads % 6; read++) await reader.read();
+        await reader.cancel();
+      }
+      expect(rowsOf(await stack.api("GET", "/tenants/many/calls.csv?endUser=rare"))).toHaveLength(2);
+      expect(stack.output()).not.toMatch(/ERR_INVALID_STATE|ResponseAborted|already closed/);
+    });
+
     test("an export is whole, or else its download fails", async () => {
       const ids = rowsOf(await stack.api("GET", "/tenants/many/calls.csv")).map(({ id }) => id);
       expect(ids).toEqual(Array.from({ length: MOST + 1 }, (_, index) => idAt(index + 1)));

@@ -1,4 +1,4 @@
-import { Readable } from "node:stream";
+import { ReadableStream } from "node:stream/web";
 import type { Change } from "@/lib/audit/change";
 import { tenantsView } from "@/lib/contracts/operator-only";
 import type { Principal } from "@/lib/contracts/permissions";
@@ -27,14 +27,15 @@ function requireNew(params: Record<string, string>, change: Change<unknown>): vo
   throw new SluiceError("conflict", `A ${kind} with the ID ${id} exists already.`, kind);
 }
 
+async function* bytesOf(body: Download["body"]): AsyncGenerator<Uint8Array> {
+  for await (const chunk of body instanceof Uint8Array ? [body] : body) yield Buffer.from(chunk);
+}
+
 function file({ mediaType, name, body }: Download): Response {
   const headers = new Headers({ "content-type": mediaType, "cache-control": "no-store" });
   if (name) headers.set("content-disposition", `attachment; filename="${name.replace(/[^\w.-]/g, "_")}"`);
-  const bytes = Readable.from(body instanceof Uint8Array ? [body] : body, { objectMode: false });
-  // Left to itself, Node would queue as many chunks for a slow client as its limit has bytes.
-  return new Response(Readable.toWeb(bytes, { strategy: { highWaterMark: 1 } }) as ReadableStream, {
-    headers,
-  });
+  // Not Readable.toWeb, which throws outside any request when a chunk follows the client's leaving.
+  return new Response(ReadableStream.from(bytesOf(body)) as BodyInit, { headers });
 }
 
 /** Every answer passes through its schema, which drops whatever the route did not declare. */

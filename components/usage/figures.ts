@@ -47,6 +47,7 @@ export const FIGURES = {
   margin: amount("margin", DOLLARS),
   calls: count((sums) => sums.calls),
   errors: count((sums) => sums.errors),
+  wouldBeRefusals: count((sums) => sums.wouldBeRefusals),
   tokens: count(({ tokens }) => inputTokens(tokens) + outputTokens(tokens)),
   all429s: count((sums) => sums.tenant429s + sums.capacity429s + sums.provider429s),
 };

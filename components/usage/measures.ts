@@ -71,11 +71,7 @@ function refusals(labels: { limits: string; provider: string }): Measure {
         "red",
         count((sums) => sums.provider429s),
       ),
-      series(
-        "Would-be refusals",
-        "grey",
-        count((sums) => sums.wouldBeRefusals),
-      ),
+      series("Would-be refusals", "grey", FIGURES.wouldBeRefusals),
     ],
     aside: ({ capacity429s, provider429s }) =>
       capacity429s + provider429s

@@ -7,7 +7,7 @@ import { countOf, formatCount } from "@/components/format/numbers";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogBody, DialogFooter } from "@/components/ui/dialog";
 import { TextLink } from "@/components/ui/text";
-import type { UsagePoint } from "@/lib/contracts/usage";
+import type { UsagePoint, UsageRanking } from "@/lib/contracts/usage";
 import { useScope } from "./use-scope";
 
 interface RefusalsDialogProps {
@@ -29,18 +29,19 @@ interface Cause {
 function useCauses({ point, range, tenant: filtered, callsHref }: RefusalsDialogProps): Cause[] {
   const { inPortal, tenant = filtered, href } = useScope();
   const can = useCan();
-  const byTenant = href("/usage", { from: point.start, to: point.end, tz: range.search.tz, split: "tenant" });
-  const limits = tenant
-    ? can("limits:read") && {
-        label: "See the limits",
-        href: inPortal ? href("/limits") : `/tenants/${tenant}/quotas`,
-      }
-    : { label: "See which tenants", href: byTenant };
+  const whichTenants = (rank: UsageRanking): Cause["next"] => ({
+    label: "See which tenants",
+    href: href("/usage", { from: point.start, to: point.end, tz: range.search.tz, split: "tenant", rank }),
+  });
+  const limits = can("limits:read") && {
+    label: "See the limits",
+    href: inPortal ? href("/limits") : `/tenants/${tenant}/quotas`,
+  };
   return [
     {
       count: point.tenant429s,
       text: `Over ${inPortal ? "your" : "the tenant's"} own limits, or with all credit held by calls in flight.`,
-      next: limits,
+      next: tenant ? limits : whichTenants("429s"),
     },
     {
       count: point.capacity429s,
@@ -55,7 +56,7 @@ function useCauses({ point, range, tenant: filtered, callsHref }: RefusalsDialog
     {
       count: point.wouldBeRefusals,
       text: "Served, but would have been refused if limits and credit were enforced.",
-      next: limits,
+      next: tenant ? limits : whichTenants("wouldBeRefusals"),
     },
   ];
 }

@@ -4,7 +4,7 @@ import { formatShare, NONE } from "@/components/format/numbers";
 import { useMoney } from "@/components/format/use-money";
 import { type Column, DataTable, NoRows, RowButton } from "@/components/ui/data-table";
 import { Faint } from "@/components/ui/text";
-import type { UsageGroup, UsageSplit } from "@/lib/contracts/usage";
+import type { UsageGroup, UsageRanking, UsageSplit } from "@/lib/contracts/usage";
 import { amount, type Figure, FIGURES } from "./figures";
 import { SPLIT_LABELS, useScope } from "./use-scope";
 
@@ -14,6 +14,7 @@ type GroupColumn = Column<Group>;
 
 interface SplitTableProps {
   split: UsageSplit;
+  rank?: UsageRanking;
   /** Undefined while loading. */
   groups?: Group[];
   onChoose: (group: Group & { value: string }) => void;
@@ -54,7 +55,7 @@ function shareColumn(groups: Group[]): GroupColumn {
 }
 
 /** The totals of each group of a split. */
-export function SplitTable({ split, groups, onChoose }: SplitTableProps): ReactNode {
+export function SplitTable({ split, rank, groups, onChoose }: SplitTableProps): ReactNode {
   const { inPortal, tenant } = useScope();
   const money = useMoney();
   const moneyWidth = money.unit ? "w-40" : "w-28";
@@ -78,6 +79,9 @@ export function SplitTable({ split, groups, onChoose }: SplitTableProps): ReactN
     figureColumn("Calls", FIGURES.calls, "w-20"),
     figureColumn("Errors", FIGURES.errors, "w-18", "md"),
     ...(split === "tenant" ? [figureColumn("429s", FIGURES.all429s, "w-18", "md")] : []),
+    ...(rank === "wouldBeRefusals"
+      ? [figureColumn("Would-be refusals", FIGURES.wouldBeRefusals, "w-36")]
+      : []),
     figureColumn("Tokens", FIGURES.tokens, "w-20", "sm"),
     ...(inPortal
       ? [figureColumn("Cache savings", amount("cacheSavings", money), moneyWidth, "md")]
@@ -85,7 +89,9 @@ export function SplitTable({ split, groups, onChoose }: SplitTableProps): ReactN
           figureColumn("Cost", FIGURES.cost, "w-26", "md"),
           figureColumn("Margin", FIGURES.margin, "w-26", "lg"),
         ]),
-    ...(observed ? [figureColumn("Would-be", amount("observedCharge", money), moneyWidth, "lg")] : []),
+    ...(observed && rank !== "wouldBeRefusals"
+      ? [figureColumn("Would-be", amount("observedCharge", money), moneyWidth, "lg")]
+      : []),
     figureColumn("Charge", amount("charge", money), moneyWidth),
   ];
   return (

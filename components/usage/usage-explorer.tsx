@@ -1,9 +1,10 @@
 "use client";
 
-import type { ReactNode } from "react";
+import type { ComponentProps, ReactNode } from "react";
 import { useRange } from "@/components/charts/use-range";
 import { useMoney } from "@/components/format/use-money";
 import { Segmented } from "@/components/ui/segmented";
+import type { UsageRanking } from "@/lib/contracts/usage";
 import { FilterControls } from "./filter-controls";
 import { GROUP_COLOURS, useColouredGroups } from "./group-colours";
 import { type Measure, MEASURES, measuresIn } from "./measures";
@@ -14,6 +15,17 @@ import { SPLIT_LABELS, useScope } from "./use-scope";
 import { type SliceState, useSlice } from "./use-slice";
 import { useUsage } from "./use-usage";
 
+function Choice<Value extends string>(props: ComponentProps<typeof Segmented<Value>>): ReactNode {
+  return (
+    <div className="-m-1 flex items-center gap-2 overflow-x-auto p-1 whitespace-nowrap">
+      <span aria-hidden className="text-xs text-muted max-sm:hidden">
+        {props.label}
+      </span>
+      <Segmented {...props} />
+    </div>
+  );
+}
+
 function SplitControl({ slice: { splits, split, setSplit } }: { slice: SliceState }): ReactNode {
   if (splits.length === 0) return <p className="text-xs text-faint">Remove the filter to split.</p>;
   const options = [
@@ -21,18 +33,25 @@ function SplitControl({ slice: { splits, split, setSplit } }: { slice: SliceStat
     ...splits.map((value) => ({ value, label: SPLIT_LABELS[value] })),
   ];
   return (
-    <div className="-m-1 flex items-center gap-2 overflow-x-auto p-1 whitespace-nowrap">
-      <span aria-hidden className="text-xs text-muted max-sm:hidden">
-        Split by
-      </span>
-      <Segmented
-        label="Split by"
-        value={split ?? "none"}
-        options={options}
-        onChange={(value) => setSplit(value === "none" ? null : value)}
-      />
-    </div>
+    <Choice
+      label="Split by"
+      value={split ?? "none"}
+      options={options}
+      onChange={(value) => setSplit(value === "none" ? null : value)}
+    />
   );
+}
+
+const RANKING_LABELS: Record<UsageRanking, string> = {
+  charge: "Charge",
+  errors: "Errors",
+  "429s": "429s",
+  wouldBeRefusals: "Would-be refusals",
+};
+
+function RankControl({ slice: { rankings, rank, setRank } }: { slice: SliceState }): ReactNode {
+  const options = rankings.map((value) => ({ value, label: RANKING_LABELS[value] }));
+  return <Choice label="Rank by" value={rank} options={options} onChange={setRank} />;
 }
 
 /** Every chart of usage, for all tenants or for the one whose page this is. */
@@ -41,8 +60,8 @@ export function UsageExplorer(): ReactNode {
   const { spend, cacheSavings } = measuresIn(useMoney());
   const range = useRange();
   const slice = useSlice();
-  const { filters, split, addFilters } = slice;
-  const query = useUsage(range, { ...filters, split, top: GROUP_COLOURS.length });
+  const { filters, split, rank, addFilters } = slice;
+  const query = useUsage(range, { ...filters, split, rank, top: GROUP_COLOURS.length });
   const report = query.data;
   const groups = useColouredGroups(report?.groups);
   const shared = { range, report, filters };
@@ -59,9 +78,11 @@ export function UsageExplorer(): ReactNode {
       trailing={<SplitControl slice={slice} />}
     >
       <UsageChart {...shared} tall groups={groups} measure={inPortal ? spend : charges} />
+      {split && <RankControl slice={slice} />}
       {split && (
         <SplitTable
           split={report?.split ?? split}
+          rank={rank}
           groups={report?.split && groups}
           onChoose={(group) =>
             addFilters({

@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react
 import type { Range } from "@/components/charts/use-range";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
-import type { UsageReport, UsageSplit } from "@/lib/contracts/usage";
+import type { UsageRanking, UsageReport, UsageSplit } from "@/lib/contracts/usage";
 import { type Filters, useScope } from "./use-scope";
 
 /** A live range leaves its end to the server, whose clock is the one that counts. */
@@ -21,6 +21,7 @@ export function refreshing(range: Range): {
 
 export interface Slice extends Filters {
   split?: UsageSplit;
+  rank?: UsageRanking;
   top?: number;
 }
 

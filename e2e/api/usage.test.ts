@@ -194,6 +194,26 @@ describe("against a model of the calls", () => {
       { seed: SEED, numRuns: 50 },
     ));
 
+  test("a ranking names the tenants with the most errors or refusals, whatever they spent", () => {
+    const COUNTS = {
+      errors: (sums) => sums.errors,
+      "429s": (sums) => sums.tenant429s + sums.capacity429s + sums.provider429s,
+      wouldBeRefusals: (sums) => sums.wouldBeRefusals,
+    };
+    return fc.assert(
+      fc.asyncProperty(somePeriod, fc.constantFrom(...Object.keys(COUNTS)), async (period, rank) => {
+        const { from, to, groups } = await usage({ ...period, split: "tenant", rank, top: 4 });
+        const counts = tenants.map((_, index) => {
+          const { own, refused } = scopeOf(index);
+          return COUNTS[rank](sumsOfCalls(between(own, from, to), between(refused, from, to)));
+        });
+        const named = groups.filter(({ value }) => value).map(({ totals }) => COUNTS[rank](totals));
+        expect(named.filter(Boolean)).toEqual(descending(counts).slice(0, 4).filter(Boolean));
+      }),
+      { seed: SEED, numRuns: 18 },
+    );
+  });
+
   test("a filter shows the calls with that value", () =>
     fc.assert(
       fc.asyncProperty(

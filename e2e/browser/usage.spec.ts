@@ -87,6 +87,7 @@ test("the overview charts the chosen figure and leads to a tenant", async ({ pag
   await expect(page.getByRole("dialog")).toContainText("It has no row in the call log");
   await page.getByRole("link", { name: "See which tenants" }).click();
   await expect(page.getByRole("table", { name: "Usage by tenant" })).toBeVisible();
+  await expect(page.getByRole("radio", { name: "429s" })).toBeChecked();
 
   await page.goBack();
   const top = page.getByRole("table", { name: "Top tenants" }).getByRole("link").first();

@@ -14,6 +14,9 @@ export const TENANT_SPLITS = ["model", "key", "provider", "tag", "endUser"] as c
 export const USAGE_SPLITS = ["tenant", ...TENANT_SPLITS] as const;
 export type UsageSplit = (typeof USAGE_SPLITS)[number];
 
+export const USAGE_RANKINGS = ["charge", "errors", "429s", "wouldBeRefusals"] as const;
+export type UsageRanking = (typeof USAGE_RANKINGS)[number];
+
 export const STEP_UNITS = ["minute", "hour", "day", "week", "month", "year"] as const;
 
 const periodQuery = z.strictObject({
@@ -34,6 +37,7 @@ export type PeriodQuery = z.output<typeof periodQuery>;
 const tenantQuery = periodQuery.extend({
   split: z.enum(TENANT_SPLITS).optional().describe("Not together with a filter"),
   top: z.coerce.number<number>().pipe(whole(1, 10)).default(5).describe("How many groups a split names"),
+  rank: z.enum(USAGE_RANKINGS).default("charge").describe("What the named groups have the most of"),
   model: modelId.optional().describe("A filter, like the next four. One at most"),
   key: text(128).optional().describe("A key's id"),
   provider: text(200).optional(),
@@ -103,7 +107,7 @@ const timeline = z.object({
 export const usageReport = timeline.extend({
   groups: z
     .array(usageGroup)
-    .describe("With `split`: the largest by charge, then the rest if any. They sum to the points exactly"),
+    .describe("With `split`: the largest by `rank`, then the rest if any. They sum to the points exactly"),
 });
 export type UsageReport = z.infer<typeof usageReport>;
 

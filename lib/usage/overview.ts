@@ -31,10 +31,10 @@ export async function readOverview(tx: Transaction, query: PeriodQuery): Promise
 
   const [largest = [], movers = []] = await rank(
     tx,
-    { tenantId: null, dimension: "total" },
+    { tenantId: null, dimension: "total", ranking: "charge" },
     [beforeMs, fromMs, toMs],
     TENANTS_NAMED,
-    [([, now]) => sizeOf(now!), movementOf],
+    [([, now]) => sizeOf(now!, "charge"), movementOf],
   );
   const names = await readNames(
     tx,

@@ -1,14 +1,16 @@
+import type { UsageRanking } from "@/lib/contracts/usage";
 import { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { GRAIN_MS, GRAINS, roundDown, roundUp, type Grain, type Period } from "./grains";
-import { booked, EVERYONE, type Dimension } from "./rollup-sql";
+import { booked, EVERYONE, SUM_COLUMNS, type Dimension } from "./rollup-sql";
 import { readSeries, type Slice } from "./series";
-import { spendOf, type Sums } from "./sums";
+import type { Sums } from "./sums";
 
 /** The slices to rank: those of one tenant, those of EVERYONE, or with null those of each tenant. */
 export interface Field {
   tenantId: string | null;
   dimension: Dimension;
+  ranking: UsageRanking;
 }
 
 export interface Ranked extends Slice {
@@ -22,8 +24,29 @@ export type Score = (sums: Sums[]) => bigint;
 /** Puts calls below the smallest difference in spend, to order what is free. */
 export const SPEND_WEIGHT = 10n ** 12n;
 
-export function sizeOf(sums: Sums): bigint {
-  return spendOf(sums) * SPEND_WEIGHT + sums.calls;
+/** Puts any spend below one error or refusal, to order those that have equally many. */
+const MISHAP_WEIGHT = 10n ** 36n;
+
+type Summed = keyof typeof SUM_COLUMNS;
+
+const MISHAPS: Record<UsageRanking, Summed[]> = {
+  charge: [],
+  errors: ["errors"],
+  "429s": ["tenant429s", "capacity429s", "provider429s"],
+  wouldBeRefusals: ["wouldBeRefusals"],
+};
+
+function weightsOf(ranking: UsageRanking): [Summed, bigint][] {
+  return [
+    ...MISHAPS[ranking].map((name): [Summed, bigint] => [name, MISHAP_WEIGHT]),
+    ["charge", SPEND_WEIGHT],
+    ["observedCharge", SPEND_WEIGHT],
+    ["calls", 1n],
+  ];
+}
+
+export function sizeOf(sums: Sums, ranking: UsageRanking): bigint {
+  return weightsOf(ranking).reduce((size, [name, weight]) => size + sums[name] * weight, 0n);
 }
 
 const FIRST_CANDIDATES = 24;
@@ -42,7 +65,7 @@ function coarseGrainFor({ fromMs, toMs }: Period): Grain {
 /** Sums whole coarse rows around each period: few to read, and never less than the truth. */
 function readCandidates(
   tx: Transaction,
-  { tenantId, dimension }: Field,
+  { tenantId, dimension, ranking }: Field,
   edges: number[],
   limit: number,
 ): Promise<Candidate[]> {
@@ -53,7 +76,11 @@ function readCandidates(
   const sizes = edges.slice(1).map((toMs, index) => {
     const [from, to] = [new Date(roundDown(edges[index]!, grain)), new Date(roundUp(toMs, grain))];
     const within = Prisma.sql`FILTER (WHERE start >= ${from} AND start < ${to})`;
-    return Prisma.sql`sum(charge + observed_charge) ${within} * ${SPEND_WEIGHT}::bigint + sum(calls) ${within}`;
+    const terms = weightsOf(ranking).map(
+      ([name, weight]) =>
+        Prisma.sql`sum(${Prisma.raw(SUM_COLUMNS[name])}) ${within} * ${String(weight)}::numeric`,
+    );
+    return Prisma.join(terms, " + ");
   });
   return tx.$queryRaw`
     SELECT "tenantId", ${dimension}::text AS dimension, value, size::text AS ceiling FROM (

@@ -35,7 +35,7 @@ async function sliceOf(tx: Transaction, tenantId: string, query: UsageQuery): Pr
   return { tenantId, dimension, value };
 }
 
-function fieldOf(tenantId: string, split: UsageSplit): Field {
+function fieldOf(tenantId: string, split: UsageSplit): Omit<Field, "ranking"> {
   if (split === "tenant") return { tenantId: tenantId || null, dimension: "total" };
   if (split === "key") return { tenantId: tenantId || null, dimension: "key" };
   return { tenantId, dimension: split === "tag" ? "tags" : split };
@@ -97,12 +97,14 @@ export function timelineView(
 
 /** `tenantId` may be EVERYONE. */
 export async function readUsage(tx: Transaction, tenantId: string, query: UsageQuery): Promise<UsageReport> {
-  const { split, top } = query;
+  const { split, top, rank: ranking } = query;
   const timeline = timelineOf(query);
   const whole = await sliceOf(tx, tenantId, query);
   const period = [timeline.fromMs, timeline.toMs];
   const [leaders = []] = split
-    ? await rank(tx, fieldOf(tenantId, split), period, top, [([sums]) => sizeOf(sums!)])
+    ? await rank(tx, { ...fieldOf(tenantId, split), ranking }, period, top, [
+        ([sums]) => sizeOf(sums!, ranking),
+      ])
     : [];
   const series = await readSeries(tx, [whole, ...leaders], timeline.edges);
   const groups = split ? await groupsOf(tx, split, leaders, series) : [];

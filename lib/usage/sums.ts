@@ -19,7 +19,7 @@ export function addUp(parts: Sums[]): Sums {
   return sumsOf((name) => parts.reduce((sum, part) => sum + part[name], 0n));
 }
 
-/** What was charged, or would have been: the measure by which tenants, models and the like are ranked. */
+/** What was charged, or would have been. */
 export function spendOf({ charge, observedCharge }: Pick<Sums, "charge" | "observedCharge">): Nanos {
   return charge + observedCharge;
 }

@@ -60,7 +60,7 @@ const COLUMNS: Column<Call>[] = [
 
 interface CallRowsProps {
   query: Loadable<{ items: Call[] }>;
-  footer: ReactNode;
+  footer?: ReactNode;
   empty: ReactNode;
   zone: string;
   ofAllTenants?: boolean;

@@ -20,12 +20,12 @@ export function NoCalls(): ReactNode {
 /** A tenant's latest calls, among other things on a page. */
 export function CallsTable({ limit }: { limit: number }): ReactNode {
   const [openId, open] = useQueryState("call", { defaultValue: "" });
-  const { query, footer } = useCalls({
+  const { query } = useCalls({
     tenant: useTenantId(),
     name: "latest",
     filters: () => ({}),
     limit,
     live: !openId,
   });
-  return <CallRows {...{ query, footer, openId, open }} zone={useBrowserZone()} empty={<NoCalls />} />;
+  return <CallRows {...{ query, openId, open }} zone={useBrowserZone()} empty={<NoCalls />} />;
 }

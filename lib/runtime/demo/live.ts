@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { request } from "undici";
 import { messageOf } from "@/lib/core/errors";
 import { log } from "@/lib/core/log";
-import { SECOND_MS } from "@/lib/core/time";
+import { HOUR_MS, SECOND_MS } from "@/lib/core/time";
 import { keepInCredit } from "./credit";
 import { Dice } from "./dice";
 import type { Stage } from "./stage";
@@ -12,20 +12,17 @@ import type { Live } from "./story";
 import { callsPerHour, planCall, type PlannedCall } from "./traffic";
 import { requestOf } from "./wire";
 
-/** Far busier than the history, so that there is always something to watch. */
-const CALLS_PER_SECOND = 0.4;
 const CREDIT_CHECK_MS = 20 * SECOND_MS;
 
+/** At the pace of the history, so that the charts go on without a step. */
 async function usualTraffic({ stage, send, pause }: Live): Promise<void> {
   for (const dice = new Dice(Date.now()); ; await pause(SECOND_MS)) {
     const nowMs = Date.now();
-    const rates = stage.tenants.map((tenant) => callsPerHour(stage, tenant, nowMs));
-    const total = rates.reduce((sum, rate) => sum + rate);
-    stage.tenants.forEach((tenant, index) => {
-      if (!dice.chance((CALLS_PER_SECOND * rates[index]!) / total)) return;
+    for (const tenant of stage.tenants) {
+      if (!dice.chance((callsPerHour(stage, tenant, nowMs) * SECOND_MS) / HOUR_MS)) continue;
       const call = planCall(tenant, nowMs, dice);
       if (reshape(stage, call, dice)) void send(call);
-    });
+    }
   }
 }
 

@@ -14,7 +14,7 @@ const TERMS = {
 };
 const HOURS_BETWEEN_IMPORTS = 79;
 const IMPORT_MS = 2 * MINUTE_MS;
-const LIVE = { opening: 180, perSecond: 6, seconds: 25, pauseMs: 8 * MINUTE_MS };
+const LIVE = { opening: 180, perSecond: 6, seconds: 25, pauseMs: 3 * HOUR_MS };
 
 const tenant = TENANTS.find(({ id }) => id === NOISY)!;
 const importsIn = (hourMs: number): boolean => (hourMs / HOUR_MS) % HOURS_BETWEEN_IMPORTS === 0;

@@ -10,7 +10,6 @@ import { CheckboxField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
 import { limitsBody, type LimitValues } from "@/components/forms/values";
 import { namesOf } from "@/components/tenants/bulk-actions";
-import { hasCredit } from "@/components/tenants/tenant-status";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
@@ -40,8 +39,8 @@ function limitsOf(id: string, values: LimitValues<BucketName>): Limits {
 export function EnforceDialog({ tenants, valuesOf, onEnforced, onClose }: EnforceProps): ReactNode {
   const form = useForm({ defaultValues: { allowNoCredit: false } });
   const allowNoCredit = useWatch({ control: form.control, name: "allowNoCredit" });
-  const penniless = tenants.filter((tenant) => !hasCredit(tenant)).map(({ id }) => id);
-  const included = tenants.filter((tenant) => allowNoCredit || hasCredit(tenant));
+  const penniless = tenants.filter((tenant) => !tenant.hasCredit).map(({ id }) => id);
+  const included = tenants.filter((tenant) => allowNoCredit || tenant.hasCredit);
   async function save(): Promise<Enforcement> {
     if (included.length === 0) throw new Error("None of these tenants has credit. Grant some first.");
     const rows = included.map((row) => ({

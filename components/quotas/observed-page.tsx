@@ -12,7 +12,6 @@ import { formatCompact, formatCount } from "@/components/format/numbers";
 import { capitalise } from "@/components/format/words";
 import { limitValues, type LimitValues, wholeOrNull } from "@/components/forms/values";
 import { PageHeader } from "@/components/shell/page-header";
-import { hasCredit } from "@/components/tenants/tenant-status";
 import { SelectionBar, useSelection } from "@/components/tenants/use-selection";
 import { Button } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/controls";
@@ -69,8 +68,8 @@ function tenantColumn(onPhone: (row: ObservedTenant) => ReactNode): Column<Obser
         <Link href={`/tenants/${row.id}/quotas`} prefetch={false} className="rounded-sm font-medium">
           {row.name ?? row.id}
         </Link>
-        <span className={`block text-xs ${hasCredit(row) ? "text-faint" : "text-warn"}`}>
-          {hasCredit(row) ? `${formatMoneyBrief(row.balance)} of credit` : "No credit"}
+        <span className={`block text-xs ${row.hasCredit ? "text-faint" : "text-warn"}`}>
+          {row.hasCredit ? `Balance of ${formatMoneyBrief(row.balance)}` : "No credit"}
         </span>
         <div className="md:hidden">{onPhone(row)}</div>
       </>

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
-import type { Tenant, TenantStatusName } from "@/lib/contracts/tenants";
-import { parseDecimal } from "@/lib/core/money";
+import { hasCredit, type Tenant, type TenantStatusName } from "@/lib/contracts/tenants";
 
 export const STATUSES: Record<TenantStatusName, { label: string; tone: Tone }> = {
   active: { label: "Active", tone: "good" },
@@ -10,12 +9,10 @@ export const STATUSES: Record<TenantStatusName, { label: string; tone: Tone }> =
   suspended: { label: "Suspended", tone: "bad" },
 };
 
-export const hasCredit = ({ balance }: { balance: string }): boolean => parseDecimal(balance) > 0n;
-
 function statusOf(tenant: Tenant): TenantStatusName {
   if (tenant.suspended) return "suspended";
   if (tenant.terms.observe) return "observed";
-  return parseDecimal(tenant.balance) + parseDecimal(tenant.terms.creditLimit) > 0n ? "active" : "no-credit";
+  return hasCredit(tenant.balance, tenant.terms.creditLimit) ? "active" : "no-credit";
 }
 
 export function TenantStatus({ tenant }: { tenant: Tenant }): ReactNode {

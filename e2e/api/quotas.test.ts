@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { MAX_IMPORT_ROWS } from "@/lib/contracts/imports";
 import { addPerson } from "@/e2e/support/people";
 import { startStack, type Stack } from "@/e2e/support/stack";
 import { until } from "@/e2e/support/until";
@@ -175,6 +176,18 @@ describe("observed tenants", () => {
     expectError(await undo(id), 409, undefined, /already/);
   });
 
+  test("have credit while they are postpaid and within their credit limit", async () => {
+    await stack.ok("PUT", "/tenants/o-postpaid", { plan: "starter", observe: true, creditLimit: "0.5" });
+    const observed = await allPages(stack, "/observed-tenants?limit=50");
+    expect(observed.find(({ id }) => id === "o-postpaid")).toMatchObject({ balance: "0", hasCredit: true });
+    expect((await enforce([{ id: "o-postpaid" }])).status).toBe(200);
+    const listed = async (status: string) =>
+      (await stack.ok("GET", `/tenants?search=o-postpaid&status=${status}`)).items.length;
+    expect([await listed("active"), await listed("no-credit")]).toEqual([1, 0]);
+    await stack.ok("PUT", "/tenants/o-postpaid", { creditLimit: null });
+    expect([await listed("active"), await listed("no-credit")]).toEqual([0, 1]);
+  });
+
   test("stay enforced when an earlier enforcement is undone", async () => {
     await addTenant(stack, "o-twice", { plan: "trial" });
     const first = (await enforce([{ id: "o-twice" }])).body;
@@ -228,8 +241,8 @@ describe("an import", () => {
   });
 
   test("refuses a file over a limit", async () => {
-    const rows = Array.from({ length: 2001 }, (_, index) => `many-${index},starter,1\n`);
-    expectError(await send("/preview", `id,plan,credit\n${rows.join("")}`), 413, undefined, /2000 opening/);
+    const rows = Array.from({ length: MAX_IMPORT_ROWS + 1 }, (_, index) => `many-${index},starter,1\n`);
+    expectError(await send("/preview", `id,plan,credit\n${rows.join("")}`), 413, undefined, /rows. Split/);
     expectError(await send("", "x".repeat(4 * 1024 * 1024 + 1)), 413);
   });
 });

@@ -86,6 +86,7 @@ const observedTenant = z
     name: z.string().nullable(),
     version,
     balance: dollars,
+    hasCredit: z.boolean().describe("Its balance or its credit limit would let it make calls"),
     limits: limits.describe("What would bind if it were enforced as it stands"),
     peaks,
     suggested: limits.describe("Empty for a tenant that made no calls"),

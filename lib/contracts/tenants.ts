@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseDecimal } from "@/lib/core/money";
 import {
   CURSOR_ERROR,
   dollars,
@@ -59,6 +60,11 @@ export const tenant = z
     description: "Terms at the top level are the tenant's own; null inherits the plan's",
   });
 export type Tenant = z.infer<typeof tenant>;
+
+/** A postpaid tenant has some for as long as it owes less than its credit limit. */
+export function hasCredit(balance: string, creditLimit: string): boolean {
+  return parseDecimal(balance) + parseDecimal(creditLimit) > 0n;
+}
 
 export const RECENT_DAYS = 7;
 export const TENANT_STATUSES = ["active", "no-credit", "observed", "suspended"] as const;

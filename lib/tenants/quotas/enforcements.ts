@@ -2,11 +2,13 @@ import type { Change } from "@/lib/audit/change";
 import { type Page, type PageQuery, toPage } from "@/lib/contracts/pages";
 import { patched } from "@/lib/contracts/patch";
 import type { Enforcement, EnforcementInput, Undoing } from "@/lib/contracts/quotas";
+import { hasCredit } from "@/lib/contracts/tenants";
 import { SluiceError } from "@/lib/core/errors";
 import { LIMIT_NAMES, type LimitName, type Limits } from "@/lib/core/limits";
 import type { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { type BulkFields, lockTenants, readBulkFields, refuseRows, together, writeTenants } from "../bulk";
+import { readTenants } from "../tenants";
 
 type Quota = Pick<BulkFields, "observe" | "limits">;
 type Field = LimitName | "observe";
@@ -41,18 +43,15 @@ async function requireEnforceable(
   { tenants, allowNoCredit }: EnforcementInput,
 ): Promise<void> {
   const ids = tenants.map(({ id }) => id);
-  const rows = await tx.tenant.findMany({
-    where: { id: { in: ids } },
-    include: { plan: true, account: true },
-  });
+  const rows = await readTenants(tx, { id: { in: ids } });
   const known = new Map(rows.map((row) => [row.id, row]));
   function objectionTo({ id, version }: (typeof tenants)[number], index: number): string | undefined {
     const row = known.get(id);
     if (!row) return `There is no tenant ${id}.`;
     if (ids.indexOf(id) < index) return `${id} is listed twice.`;
-    if (!(row.observe ?? row.plan.observe)) return `${id} is not being observed.`;
+    if (!row.terms.observe) return `${id} is not being observed.`;
     if (version !== undefined && version !== row.version) return `${id} has changed since you read it.`;
-    if (!allowNoCredit && (row.account?.balance ?? 0n) <= 0n) {
+    if (!allowNoCredit && !hasCredit(row.balance, row.terms.creditLimit)) {
       return `${id} has no credit, so its calls would be refused at once. Grant it some, or set allowNoCredit.`;
     }
   }

@@ -1,5 +1,6 @@
 import { type Page, toPage } from "@/lib/contracts/pages";
 import type { ObservedQuery, ObservedTenant, Replay, ReplayQuery } from "@/lib/contracts/quotas";
+import { hasCredit } from "@/lib/contracts/tenants";
 import type { Limits } from "@/lib/core/limits";
 import { DAY_MS } from "@/lib/core/time";
 import type { Transaction } from "@/lib/stores/postgres";
@@ -64,6 +65,7 @@ export async function listObserved(tx: Transaction, query: ObservedQuery): Promi
       name,
       version,
       balance,
+      hasCredit: hasCredit(balance, terms.creditLimit),
       limits: terms.limits,
       peaks,
       suggested: suggest(peaks, query.headroomPercent),

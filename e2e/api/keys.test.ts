@@ -1,10 +1,13 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import Anthropic from "@anthropic-ai/sdk";
 import { GoogleGenAI } from "@google/genai";
 import { SignJWT } from "jose";
 import OpenAI from "openai";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { KEY_VARIABLE, SNIPPETS } from "@/components/keys/snippets";
 import { KEY_PREFIX as REDIS_PREFIX } from "@/lib/admission/scripts";
-import { MAX_KEYS } from "@/lib/contracts/keys";
+import { MAX_KEYS, MAX_RECENT_SECRETS } from "@/lib/contracts/keys";
 import { addPerson } from "../support/people";
 import { request, startStack, type Stack } from "../support/stack";
 import { until } from "../support/until";
@@ -135,6 +138,17 @@ describe("keys", () => {
     await stack.ok("DELETE", tenant.path);
     for (const { secret } of [fourth, fifth]) expect(await chat(secret)).toBe("401 invalid_api_key");
     expect((await stack.api("POST", `${tenant.path}/rotations`, {})).status).toBe(409);
+  });
+
+  test("a key cannot be rotated without end, and can then still be revoked", async () => {
+    const { id, keyId, path } = await signUp();
+    await stack.pg.query(
+      "INSERT INTO old_secrets (hash, hint, key_id, tenant_id, until) SELECT 'old' || n, 'hint', $1, $2, now() FROM generate_series(2, $3::int) n",
+      [keyId, id, MAX_RECENT_SECRETS],
+    );
+    const rotate = async () => (await stack.api("POST", `${path}/rotations`, { overlapSeconds: 0 })).status;
+    expect([await rotate(), await rotate()]).toEqual([200, 429]);
+    await stack.ok("DELETE", path);
   });
 
   test("last use is written once a minute", async () => {
@@ -281,6 +295,22 @@ describe("tokens", () => {
     ]);
     expect(Object.values((await stack.ok("GET", "/first-run")).done)).not.toContain(false);
   });
+});
+
+test.each(Object.keys(SNIPPETS))("the quick start's %s snippets run as they are", async (protocol) => {
+  const tenant = await signUp();
+  const { curl, TypeScript } = SNIPPETS[protocol]({ origin, model: protocol, maxTokens: 100 });
+  const options = { env: { PATH: process.env.PATH, [KEY_VARIABLE]: tenant.secret } };
+  await promisify(execFile)("sh", ["-c", curl], options);
+  const { stdout } = await promisify(execFile)(
+    process.execPath,
+    ["--input-type=module", "-e", TypeScript],
+    options,
+  );
+  expect(stdout).not.toMatch(/^(undefined|null|\[\])?\s*$/);
+  const totals = async () => (await stack.ok("GET", `/tenants/${tenant.id}/usage`)).totals;
+  await until(async () => (await totals()).calls === 2);
+  expect((await totals()).errors).toBe(0);
 });
 
 describe("sign-up", () => {

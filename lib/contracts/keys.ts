@@ -21,6 +21,8 @@ import { tenantParams } from "./tenants";
 export const MAX_KEYS = 500;
 /** Per key, that still work. */
 export const MAX_OLD_SECRETS = 5;
+/** Per key, with those that have just ended. Each change to the key publishes them all. */
+export const MAX_RECENT_SECRETS = 30;
 const DAY_SECONDS = 86_400;
 
 const endpointKind = z.enum(ENDPOINT_KINDS);

@@ -3,6 +3,7 @@ import { keyDocument, type KeyDocument } from "@/lib/contracts/documents";
 import {
   MAX_KEYS,
   MAX_OLD_SECRETS,
+  MAX_RECENT_SECRETS,
   type Key,
   type KeyInput,
   type KeyPatch,
@@ -194,6 +195,10 @@ export async function rotateKey(
   if (overlapSeconds > 0 && viewOf(current).oldSecrets.length >= MAX_OLD_SECRETS) {
     const message = `${MAX_OLD_SECRETS} old secrets of this key still work. Wait for one to end, or rotate without an overlap.`;
     throw new SluiceError("conflict", message);
+  }
+  if (current.oldSecrets.length >= MAX_RECENT_SECRETS) {
+    const message = `This key was rotated ${MAX_RECENT_SECRETS} times of late. Wait an hour, or revoke it and issue a new one.`;
+    throw new SluiceError("too_many_attempts", message);
   }
   // Without an overlap the end lies in the past, so that no gateway's clock can find it late.
   const until = new Date(Date.now() + (overlapSeconds > 0 ? overlapSeconds * SECOND_MS : -HOUR_MS / 2));

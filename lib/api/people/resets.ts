@@ -14,7 +14,7 @@ import { withinLimit } from "../throttle";
 import { actorOf } from "../users";
 import { claimAddress, ensureConfirmedUser, hashPasswordAt, lockPeople, usersAt } from "./addresses";
 import { resetMail, senderFor } from "./letters";
-import { liveLink, newLink } from "./links";
+import { liveLink, newLink, unexpired } from "./links";
 import { openSession, replacePassword, type Entry } from "./sessions";
 
 const RESET_MS = HOUR_MS;
@@ -26,6 +26,7 @@ async function issueReset(
   how: { mailed: boolean; issuerId?: string | null },
 ): Promise<Link> {
   const { url, kept } = newLink("/reset", RESET_MS);
+  await tx.passwordReset.deleteMany({ where: { userId, NOT: unexpired() } });
   await tx.passwordReset.create({ data: { userId, ...kept, ...how } });
   return { url, expiresAt: kept.expiresAt.toISOString() };
 }

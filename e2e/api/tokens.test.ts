@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { addPerson } from "@/e2e/support/people";
 import { request, startStack, type Stack } from "@/e2e/support/stack";
+import { CHANGES_PER_MINUTE } from "@/lib/api/throttle";
+import { hashSecret } from "@/lib/core/ids";
 import { expectError } from "./support";
 
 const OWN = "/tenants/starter/api-tokens";
@@ -80,6 +82,31 @@ test("a tenant can neither see nor revoke an operator's token, which ends with i
   for (const role of [null, "admin"])
     await stack.pg.query("UPDATE users SET role = $1 WHERE id = $2", [role, admin.id]);
   expectError(await token.api("GET", "/plans"), 401);
+});
+
+test("a tenant is not told which of the operator's people made its token", async () => {
+  const admin = await addPerson(stack, { role: "admin" });
+  const { id } = await mint(admin.api, OWN, ["usage:read"]);
+  const owner = await addPerson(stack, { tenants: { starter: "owner" } });
+  const { body, text } = await owner.api("GET", OWN);
+  expect(body.items[0]).toMatchObject({ id, madeBy: "operator" });
+  expect(text).not.toContain(admin.email);
+});
+
+test("a tenant's changes are limited by the minute, which stops neither revoking nor anyone else", async () => {
+  await stack.ok("PUT", "/tenants/looping", { plan: "starter" });
+  const owner = await addPerson(stack, { tenants: { looping: "owner", starter: "owner" } });
+  const path = "/tenants/looping/api-tokens";
+  const { id } = await mint(owner.api, path, ["usage:read"]);
+  await stack.pg.query("UPDATE sign_in_attempts SET count = $1 WHERE name = $2", [
+    CHANGES_PER_MINUTE - 1,
+    hashSecret("changes:looping"),
+  ]);
+  await mint(owner.api, path, ["usage:read"]);
+  expectError(await owner.api("POST", "/tenants/looping/keys", { name: "More" }), 429, undefined, /a minute/);
+  expect((await owner.api("DELETE", `${path}/${id}`)).status).toBe(200);
+  await mint(owner.api, OWN, ["usage:read"]);
+  await mint(stack.api, path, ["usage:read"]);
 });
 
 test("neither SLUICE_ADMIN_TOKEN nor the tokens that it made work where it is not set", async () => {

@@ -11,6 +11,7 @@ import { publicError } from "./failures";
 import { handlers, preflights } from "./handlers/all";
 import { readInput } from "./input";
 import { matchRoute } from "./match";
+import { countChange } from "./throttle";
 
 // `handlers` checks each handler against its own route; from here they all look alike.
 type ReadHandler = (input: unknown) => Promise<unknown>;
@@ -56,6 +57,8 @@ async function answer(request: Request): Promise<Response> {
     return downloadTypeOf(route) ? file(result as Download) : json(shown(route, principal, result));
   }
   const principal = await authorize(request, route.permission, params.tenant);
+  // Whoever holds a stolen token must not be able to hold up its revoking.
+  if (!principal.role && route.method !== "DELETE") await countChange(params.tenant ?? principal.actor);
   const author = { actor: principal.actor, action: route.action };
   const input = { ...(await readInput(route, request, params)), principal };
   await (preflights[id] as ReadHandler | undefined)?.(input);

@@ -34,7 +34,9 @@ const apiToken = z
     scopes: z.array(z.string()),
     status: z.enum(["active", "expired", "revoked"]),
     createdAt: time,
-    madeBy: z.string().describe("The actor that made it"),
+    madeBy: z
+      .string()
+      .describe("The actor that made it, or `operator` on a token that one made for a tenant"),
     expiresAt: time,
     lastUsedAt: time.nullable().describe("To the minute"),
   })

@@ -102,7 +102,8 @@ export async function createToken(
       hash: hashSecret(secret),
       hint: secret.slice(-HINT_LENGTH),
       scopes: input.scopes,
-      madeBy: maker.actor,
+      // Tenants read this, and are not told who the operator's people are. The audit row names them.
+      madeBy: tenantId && maker.role ? "operator" : maker.actor,
       ...(await lineageOf(tx, maker, input)),
     },
   });

@@ -7,11 +7,9 @@ function formatter(options: Intl.DateTimeFormatOptions): (time: string) => strin
 }
 
 // In the browser's time zone, unless named otherwise.
-export const formatClock = formatter(CLOCK);
 export const formatDay = formatter(DAY);
 export const formatDate = formatter({ ...DAY, year: "numeric" });
 export const formatSecond = formatter({ ...DAY, ...CLOCK, second: "2-digit" });
 export const formatZonedMinute = formatter({ ...DAY, ...CLOCK, timeZoneName: "short" });
 export const formatDatedMinute = formatter({ ...DAY, year: "numeric", ...CLOCK });
 export const formatUtcDate = formatter({ ...DAY, year: "numeric", timeZone: "UTC" });
-export const formatUtcDay = formatter({ ...DAY, timeZone: "UTC" });

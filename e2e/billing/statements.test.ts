@@ -195,6 +195,8 @@ const step = fc.record({
       days: fc.option(fc.integer({ min: 1, max: 20 }), { freq: 2 }),
     }),
     of(2, "takeBack", { amount: dollars(5) }),
+    of(1, "refund", { amount: dollars(2) }),
+    of(1, "correct", { amount: dollars(2) }),
     of(1, "zone", { timeZone: fc.constantFrom("Pacific/Kiritimati", "Pacific/Pago_Pago", "Asia/Kathmandu") }),
     of(2, "sum"),
     of(3, "workers"),
@@ -231,6 +233,9 @@ class Year {
     );
   }
 
+  refund = (tenant, { amount }) =>
+    post(tenant, (account) => account.giveBack("refund", amount, amount / 3n, this.now, ""));
+  correct = (tenant, { amount }) => post(tenant, (account) => account.chargeCorrection(amount, this.now, ""));
   zone = (_, { timeZone }) => stack.ok("PUT", "/accounting", { timeZone });
   sum = () => advanceSummary();
 
@@ -312,7 +317,16 @@ test("over a year of late calls and changes of zone, each entry is in exactly on
     expect(last.exact).toBe((await get(`/tenants/${id}/balance`)).balance);
   }
   expect([...seen]).toEqual(
-    expect.arrayContaining(["late", "grant", "payment", "write_off", "charge", "reversal", "expiry"]),
+    expect.arrayContaining([
+      "late",
+      "refund",
+      "grant",
+      "payment",
+      "write_off",
+      "charge",
+      "reversal",
+      "expiry",
+    ]),
   );
 
   const accounts = await readAccounts(

@@ -41,7 +41,7 @@ function rollForward<P extends Pool>(
   pool: P,
 ): z.ZodObject<Record<"opening" | Movement<P> | "closing", z.ZodString>> {
   const fields = ["opening", ...POOLS[pool], "closing"].map((name) => [name, dollars]);
-  return z.object(Object.fromEntries(fields));
+  return z.object(Object.fromEntries(fields) as Record<"opening" | Movement<P> | "closing", z.ZodString>);
 }
 
 const creditMonth = z.object({

@@ -1,12 +1,12 @@
 import { readPreferences } from "@/lib/catalog/preferences";
 import { billingDetails } from "@/lib/contracts/payments";
 import type { Figure, Statement, StatementLine } from "@/lib/contracts/statements";
-import type { EntryKind, GrantKind } from "@/lib/core/entries";
+import type { EntryKind } from "@/lib/core/entries";
 import { formatDecimal, type Nanos } from "@/lib/core/money";
 import type { Month } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { roundLines, roundToCent } from "./cents";
-import { GRANT_LABELS, KINDS_IN_REPORTS } from "./kinds";
+import { GRANT_LABELS, KINDS_IN_REPORTS, type Granted } from "./kinds";
 
 interface Sum {
   period: string;
@@ -52,7 +52,7 @@ function figureOf(exact: Nanos, rounded = roundToCent(exact)): Figure {
 function lineOf({ period, kind, detail, amount, ...counts }: Sum, rounded: Nanos): StatementLine {
   const section = KINDS_IN_REPORTS[kind].label;
   const model = (kind === "charge" && detail) || null;
-  const grantKind = (kind === "grant" && (detail as GrantKind)) || null;
+  const grantKind = (kind === "grant" && (detail as Granted)) || null;
   const label = model ?? (grantKind ? GRANT_LABELS[grantKind] : section);
   const usage = model ? counts : { calls: null, inputTokens: null, outputTokens: null };
   return { kind, section, label, model, grantKind, period, ...usage, ...figureOf(BigInt(amount), rounded) };

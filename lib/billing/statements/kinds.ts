@@ -1,5 +1,5 @@
 import type { Movement } from "@/lib/contracts/reports";
-import type { EntryKind, GrantKind } from "@/lib/core/entries";
+import type { EntryKind, GRANT_KINDS, GrantKind } from "@/lib/core/entries";
 
 interface KindInReports {
   /** Its heading on a statement, and the label of a line that has no model or kind of grant. */
@@ -19,13 +19,20 @@ export const KINDS_IN_REPORTS: Record<EntryKind, KindInReports> = {
   payment: { label: "Payments", ...GIVES, debt: "payments" },
   write_off: { label: "Write-offs", ...GIVES, debt: "writtenOff" },
   charge: { label: "Charges", ...USES },
+  correction_charge: { label: "Price corrections charged", ...USES },
+  correction_credit: { label: "Price corrections credited", ...USES },
+  refund: { label: "Refunds of charges", ...USES },
   reversal: { label: "Credit refunded or taken back", paid: "refunded", free: "withdrawn", debt: "incurred" },
   expiry: { label: "Expired credit", paid: "expired", free: "expired", debt: "incurred" },
 };
 
-export const GRANT_LABELS: Record<GrantKind, string> = {
+/** The kinds of grant that share the entry "grant", and so need a line each. */
+export type Granted = {
+  [Kind in GrantKind]: (typeof GRANT_KINDS)[Kind] extends "grant" ? Kind : never;
+}[GrantKind];
+
+export const GRANT_LABELS: Record<Granted, string> = {
   bought: "Credit bought",
   monthly: "Monthly credit from the plan",
   goodwill: "Goodwill credit",
-  payment: "Payments",
 };

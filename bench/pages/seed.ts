@@ -6,6 +6,7 @@ import { DAY_MS, MINUTE_MS } from "@/lib/core/time";
 import { markPending } from "@/lib/publishing/outbox";
 import { publishPending } from "@/lib/publishing/publish";
 import { db } from "@/lib/stores/postgres";
+import { UNBILLED } from "@/lib/usage/basis";
 import { foldRollups } from "@/lib/usage/fold";
 import { oldestMinuteMs } from "@/lib/usage/grains";
 import { BINS_PER_DOUBLING, DIGITS_PER_BIN } from "@/lib/usage/histogram";
@@ -116,16 +117,17 @@ function histogramOf(column: string, counts: string): string {
 function changesSql(): string {
   return `
     INSERT INTO rollup_changes (
-      tenant_id, minute, model, key_id, provider, end_user, tags, calls, errors, provider_429s,
+      tenant_id, minute, model, key_id, provider, end_user, tags, basis, calls, errors, provider_429s,
       input, cache_read, output, cost, charge, cache_savings, latency, first_token, wait)
     SELECT tenant_id COLLATE "C",
       date_bin(CASE WHEN id < '${firstCallIdAt(oldestMinuteMs())}' THEN interval '15 min' ELSE '1 min' END, ${START_OF_CALL}, 'epoch'),
       model, key_id, provider, end_user, array_to_string(tags, ','),
+      CASE status WHEN 'ok' THEN rate_id || ' ' || markup_percent ELSE '${UNBILLED}' END,
       count(*), sum((status = 'failed')::int), sum((http_status = 429)::int),
       sum(input), sum(cache_read), sum(output), sum(cost), sum(charge), sum(cache_savings),
       ${histogramOf("latency_ms", "status = 'ok'")}, ${histogramOf("first_byte_ms", "status = 'ok' AND stream")},
       ${histogramOf("wait_ms", "true")}
-    FROM calls GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1, 2`;
+    FROM calls GROUP BY 1, 2, 3, 4, 5, 6, 7, 8 ORDER BY 1, 2`;
 }
 
 export async function seed(sluice: Installation, pg: Client, calls: number): Promise<void> {

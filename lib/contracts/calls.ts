@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { GRANT_KINDS, type GrantKind } from "@/lib/core/entries";
 import { CALL_FLAGS, CALL_STATUSES } from "@/lib/core/calls";
 import { FEE_CLASSES, TOKEN_CLASSES, TOKEN_TOTALS, type UsageClass } from "@/lib/core/usage";
 import {
@@ -117,13 +118,38 @@ const attempt = z
   .meta({ id: "Attempt" });
 export type Attempt = z.infer<typeof attempt>;
 
+const payment = z.object({
+  entry: z.number(),
+  amount: dollars.describe("Of the whole entry, which may cover other calls too"),
+  balanceAfter: dollars,
+  postedAt: time,
+  grants: z
+    .array(
+      z.object({
+        id: z.string(),
+        kind: z.enum(Object.keys(GRANT_KINDS) as GrantKind[]),
+        startsAt: time,
+        expiresAt: time.nullable(),
+        amount: dollars,
+      }),
+    )
+    .describe("What this call drew on each"),
+  debt: dollars.describe("The part of this call's charge that no grant covered"),
+});
+export type CallPayment = z.infer<typeof payment>;
+
 export const callDetail = call.extend({
+  keyName: z.string().nullable().describe("Null for a call with a signed token"),
+  leftMs: z.number().nullable().describe("When the client left, from the start of the call"),
+  payment: payment.nullable().describe("Null when nothing was charged"),
   attempts: z.array(attempt).describe("In order. Only the last is charged"),
   estimate: z
     .object({ input: z.number(), output: z.number() })
     .describe("The tokens that the buckets took at admission"),
   priceVersion: operatorOnly(z.number()),
+  pricesSince: operatorOnly(time),
   rateVersion: z.number(),
+  ratesSince: time.describe("When that version came into force"),
   exception: operatorOnly(z.boolean().describe("The rates are the tenant's own")),
   itemisation: itemisation.describe("Computed anew from the stored usage, prices and rates"),
   providerModel: operatorOnly(z.string()),

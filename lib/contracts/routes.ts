@@ -11,6 +11,7 @@ import { capacityRoutes } from "./capacity";
 import { catalogueRoutes } from "./catalogue";
 import { channelRoutes } from "./channels";
 import { driftRoutes } from "./drift";
+import { explainRoutes } from "./explain";
 import { firstRunRoutes } from "./first-run";
 import { importRoutes } from "./imports";
 import { keyRoutes } from "./keys";
@@ -65,6 +66,7 @@ export const routes = {
   ...reportRoutes,
   ...callRoutes,
   ...usageRoutes,
+  ...explainRoutes,
   ...objectRoutes,
   ...driftRoutes,
   ...peopleRoutes,

@@ -19,7 +19,7 @@ export type UsageRanking = (typeof USAGE_RANKINGS)[number];
 
 export const STEP_UNITS = ["minute", "hour", "day", "week", "month", "year"] as const;
 
-const periodQuery = z.strictObject({
+export const periodQuery = z.strictObject({
   range: z.enum(USAGE_RANGES).default("24h").describe("Ends now, or at `to`. Ignored with `from`"),
   from: moment.optional(),
   to: moment.optional().describe("Not included. Now, unless given"),

@@ -52,6 +52,12 @@ export class Call {
     if (this.client.left) throw new ClientLeft();
   }
 
+  /** From its start. */
+  get leftMs(): number | undefined {
+    const { leftAt } = this.client;
+    return leftAt && Math.round(leftAt - this.startedAt);
+  }
+
   get elapsedMs(): number {
     return Math.round(performance.now() - this.startedAt);
   }

@@ -79,6 +79,7 @@ export function draftOf(call: Call, { labels, lane, retries }: Order, admitted: 
     waitMs: admitted.waitMs,
     firstByteMs: undefined,
     latencyMs: undefined,
+    leftMs: undefined,
     endUser: labels.endUser,
     tags: labels.tags,
     providerRequestId: undefined,
@@ -114,7 +115,10 @@ export function settlementOf(
     settled.cost = String(hold.estimatedCost);
     settled.estimated = true;
   }
-  if (call.client.left) settled.flags.push("client_left");
+  if (call.client.left) {
+    settled.flags.push("client_left");
+    settled.leftMs = call.leftMs;
+  }
 
   // A call that reached the provider keeps its request, even if it failed.
   return {

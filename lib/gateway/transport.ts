@@ -19,6 +19,8 @@ export interface Client extends Incoming {
 
   /** The client went away before the end of its answer. Writing is then harmless. */
   readonly left: boolean;
+  /** When, by `performance.now()`. */
+  readonly leftAt?: number;
   onLeave: (() => void) | undefined;
   onDrain: (() => void) | undefined;
 }

@@ -37,7 +37,13 @@ export async function listPlanBudgets(tx: Transaction, planId: string): Promise<
   return (await tx.budget.findMany({ where: { planId }, orderBy: { id: "asc" } })).map(viewOf);
 }
 
-/** By tenant: its own budgets and its plan's. An operator's replaces the plan's of the same id; a tenant's own never does. */
+/** An operator's replaces the plan's of the same id; a tenant's own never does. */
+export function budgetsTogether(ofPlan: Budget[], own: Budget[]): Budget[] {
+  const replaced = own.filter(({ setBy }) => setBy === "operator").map(({ id }) => id);
+  return [...ofPlan.filter(({ id }) => !replaced.includes(id)), ...own];
+}
+
+/** By tenant: its own budgets and its plan's. */
 export async function readBudgets(
   tx: Transaction,
   tenantIds: string[],
@@ -57,10 +63,9 @@ export async function readBudgets(
   });
   return new Map(
     tenants.map(({ id, planId, timeZone }) => {
-      const own = rows.filter((row) => row.tenantId === id);
-      const replaced = own.filter(({ setBy }) => setBy === "operator").map((row) => row.id);
-      const inherited = rows.filter((row) => row.planId === planId && !replaced.includes(row.id));
-      return [id, { timeZone, items: [...inherited, ...own].map(viewOf) }];
+      const own = rows.filter((row) => row.tenantId === id).map(viewOf);
+      const ofPlan = rows.filter((row) => row.planId === planId).map(viewOf);
+      return [id, { timeZone, items: budgetsTogether(ofPlan, own) }];
     }),
   );
 }

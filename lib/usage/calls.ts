@@ -103,7 +103,10 @@ export async function readCalls(ids: string[], tenantId: string | undefined): Pr
 }
 
 /** To a tenant, another's call is one that is not booked. */
-export async function getCall(id: string, tenantId?: string): Promise<CallDetail> {
+export async function getCall(
+  id: string,
+  tenantId?: string,
+): Promise<Omit<CallDetail, "keyName" | "payment">> {
   const row = await readAs(tenantId, (tx) => tx.call.findUnique({ where: { id, tenantId } }));
   if (!row)
     throw new SluiceError("not_found", `No call ${id} is booked. A call is booked just after it ends.`);
@@ -112,10 +115,13 @@ export async function getCall(id: string, tenantId?: string): Promise<CallDetail
   const [prices, rates] = [price.sheet, rate.sheet] as unknown as [PriceSheet, PriceSheet];
   return {
     ...viewOf(row),
+    leftMs: row.leftMs,
     attempts: attemptsOf(row, price.providerModel),
     estimate: { input: row.estimatedInputTokens, output: row.estimatedOutputTokens },
     priceVersion: price.id,
+    pricesSince: price.effectiveFrom.toISOString(),
     rateVersion: rate.id,
+    ratesSince: rate.effectiveFrom.toISOString(),
     exception: rate.tenantId !== null,
     itemisation: itemisationOf(row, prices, rates),
     providerModel: price.providerModel,

@@ -65,13 +65,13 @@ function foldAfter({ tenantId, id }: Cursor): Prisma.Sql {
         ORDER BY tenant_id, id LIMIT ${CHANGES_PER_FOLD}))
       RETURNING *),
     cells AS (
-      SELECT tenant_id, minute, model, key_id, provider, end_user, tags, ${ALL_SUMS}
-      FROM taken GROUP BY 1, 2, 3, 4, 5, 6, 7),
+      SELECT tenant_id, minute, model, key_id, provider, end_user, tags, basis, ${ALL_SUMS}
+      FROM taken GROUP BY 1, 2, 3, 4, 5, 6, 7, 8),
     facets AS (${unionOf(facets)}),
     own AS (${withinCap("facets", MOST_LABELS.tenant)}),
     together AS (
       SELECT '' COLLATE "C" AS tenant_id, dimension, value, minute, ${ALL_SUMS}
-      FROM own WHERE dimension <> 'key' GROUP BY 2, 3, 4),
+      FROM own WHERE dimension NOT IN ('key', 'basis') GROUP BY 2, 3, 4),
     kept AS (SELECT * FROM own UNION ALL (${withinCap("together", MOST_LABELS.overall)})),
     folded AS (
       INSERT INTO rollups (tenant_id, dimension, value, grain, start, ${ALL_COLUMNS}) ${unionOf(grains)}

@@ -37,6 +37,8 @@ const VALUES = {
   /** All of a call's tags as one value, so that the call counts once. */
   tags: "tags",
   tag: "unnest(string_to_array(tags, ','))",
+  /** A model with what its calls were charged by: see basis.ts. */
+  basis: "(model || ' ' || basis)",
 } as const;
 export type Dimension = keyof typeof VALUES;
 export const DIMENSIONS = Object.keys(VALUES) as Dimension[];

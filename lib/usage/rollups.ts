@@ -2,6 +2,7 @@ import { timeOfCall } from "@/lib/core/ids";
 import { MINUTE_MS, startOfSpan } from "@/lib/core/time";
 import { TOKEN_TOTALS, type Tokens } from "@/lib/core/usage";
 import type { Statements } from "@/lib/stores/postgres";
+import { basisOf, LOST } from "./basis";
 import { binOf, histogramLiteral } from "./histogram";
 import type { SettledCall } from "./settled-call";
 
@@ -13,6 +14,7 @@ export type CallPlace = Pick<
 interface Change extends Tokens, Omit<CallPlace, "id" | "tags"> {
   minuteMs: number;
   tags: string | undefined;
+  basis: string;
   calls: number;
   errors: number;
   provider429s: number;
@@ -49,7 +51,7 @@ export class RollupChanges {
   private readonly changes = new Map<string, Change>();
 
   add(call: SettledCall): void {
-    const change = this.changeFor(call);
+    const change = this.changeFor(call, basisOf(call));
     change.calls++;
     change.cost += BigInt(call.cost);
     if (call.status === "failed" || call.status === "lost") change.errors++;
@@ -67,7 +69,7 @@ export class RollupChanges {
 
   /** A lost call has no tokens, charge or durations to take back. */
   removeLost(call: CallPlace & { cost: string }): void {
-    const change = this.changeFor(call);
+    const change = this.changeFor(call, LOST);
     change.calls--;
     change.errors--;
     change.cost -= BigInt(call.cost);
@@ -76,31 +78,31 @@ export class RollupChanges {
   async write(tx: Statements): Promise<void> {
     await tx.$executeRaw`
       INSERT INTO rollup_changes (
-        minute, tenant_id, model, key_id, provider, end_user, tags, calls, errors, provider_429s,
+        minute, tenant_id, model, key_id, provider, end_user, tags, basis, calls, errors, provider_429s,
         input, cache_read, cache_write, cache_write_long, output, reasoning,
         cost, charge, observed_charge, cache_savings, latency, first_token, wait)
-      SELECT to_timestamp("minuteMs" / 1000), "tenantId", model, "keyId", provider, "endUser", tags, calls, errors, "provider429s",
+      SELECT to_timestamp("minuteMs" / 1000), "tenantId", model, "keyId", provider, "endUser", tags, basis, calls, errors, "provider429s",
         input, "cacheRead", "cacheWrite", "cacheWriteLong", output, reasoning,
         cost, charge, "observedCharge", "cacheSavings", latency, "firstToken", wait
       FROM json_to_recordset(${JSON.stringify(Array.from(this.changes.values(), forPostgres))}::json) AS change(
-        "minuteMs" bigint, "tenantId" text, model text, "keyId" text, provider text, "endUser" text, tags text,
+        "minuteMs" bigint, "tenantId" text, model text, "keyId" text, provider text, "endUser" text, tags text, basis text,
         calls int, errors int, "provider429s" int,
         input bigint, "cacheRead" bigint, "cacheWrite" bigint, "cacheWriteLong" bigint, output bigint, reasoning bigint,
         cost numeric, charge numeric, "observedCharge" numeric, "cacheSavings" numeric,
         latency numeric, "firstToken" numeric, wait numeric)`;
   }
 
-  private changeFor(call: CallPlace): Change {
+  private changeFor(call: CallPlace, basis: string): Change {
     const { tenantId, keyId, model, provider } = call;
     const minuteMs = startOfSpan(timeOfCall(call.id), MINUTE_MS);
     const endUser = call.endUser || undefined;
     const tags = call.tags?.length ? joinTags(call.tags) : undefined;
-    const place = `${tenantId} ${keyId} ${minuteMs} ${model} ${provider} ${endUser ?? ""}\0${tags ?? ""}`;
+    const place = `${tenantId} ${keyId} ${minuteMs} ${model} ${provider} ${basis} ${endUser ?? ""}\0${tags ?? ""}`;
     let change = this.changes.get(place);
     if (!change) {
       // prettier-ignore
       change = {
-        minuteMs, tenantId, keyId, model, provider, endUser, tags, calls: 0, errors: 0, provider429s: 0,
+        minuteMs, tenantId, keyId, model, provider, endUser, tags, basis, calls: 0, errors: 0, provider429s: 0,
         input: 0, cacheRead: 0, cacheWrite: 0, cacheWriteLong: 0, output: 0, reasoning: 0,
         cost: 0n, charge: 0n, observedCharge: 0n, cacheSavings: 0n, latency: [], firstToken: [], wait: [],
       };

@@ -39,6 +39,8 @@ export interface SettledCall extends Tokens {
   waitMs: number;
   firstByteMs?: number;
   latencyMs?: number;
+  /** When the client left, if it did. */
+  leftMs?: number;
   endUser?: string;
   tags?: string[];
   providerRequestId?: string;

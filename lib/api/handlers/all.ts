@@ -9,6 +9,7 @@ import { billingHandlers } from "./billing";
 import { budgetHandlers } from "./budgets";
 import { callHandlers } from "./calls";
 import { catalogHandlers } from "./catalog";
+import { explainHandlers } from "./explain";
 import { installationHandlers } from "./installation";
 import { keyHandlers } from "./keys";
 import { peopleHandlers } from "./people";
@@ -42,6 +43,7 @@ export const handlers: Handlers = {
   ...statementHandlers,
   ...callHandlers,
   ...usageHandlers,
+  ...explainHandlers,
   ...tokenHandlers,
   ...installationHandlers,
 };

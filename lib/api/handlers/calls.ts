@@ -2,10 +2,10 @@ import type { CallFilters } from "@/lib/contracts/calls";
 import type { Download } from "@/lib/contracts/route";
 import { SluiceError } from "@/lib/core/errors";
 import { withTenant } from "@/lib/stores/postgres";
+import { explainCall } from "@/lib/support/explain/call";
 import { requireTenant } from "@/lib/tenants/tenants";
 import { exportCalls } from "@/lib/usage/call-export";
 import { listCalls, resolveSearch, type CallSearch } from "@/lib/usage/call-search";
-import { getCall } from "@/lib/usage/calls";
 import type { Handlers } from "./handler";
 
 async function searchOf(filters: CallFilters, byOperator: boolean): Promise<CallSearch | null> {
@@ -39,6 +39,6 @@ export const callHandlers = {
     const byOperator = principal.role !== null && query.view !== "tenant";
     return fileOf(`calls-${tenant}.csv`, await tenantsSearch(tenant, query, byOperator), byOperator);
   },
-  getCall: ({ params }) => getCall(params.call),
-  getTenantCall: ({ params }) => getCall(params.call, params.tenant),
+  getCall: ({ params }) => explainCall(params.call),
+  getTenantCall: ({ params }) => explainCall(params.call, params.tenant),
 } satisfies Partial<Handlers>;

@@ -8,6 +8,7 @@ class NodeClient implements Client {
   readonly path: string;
   readonly query: string;
   left = false;
+  leftAt: number | undefined;
   onLeave: (() => void) | undefined;
   onDrain: (() => void) | undefined;
 
@@ -91,6 +92,7 @@ class NodeClient implements Client {
   private leave(): void {
     if (this.left || this.response.writableEnded) return;
     this.left = true;
+    this.leftAt = performance.now();
     this.onLeave?.();
   }
 }

@@ -14,6 +14,7 @@ class WebClient implements Client {
   readonly path: string;
   readonly query: string;
   left: boolean;
+  leftAt: number | undefined;
   onLeave: (() => void) | undefined;
   onDrain: (() => void) | undefined;
   private stream: ReadableStreamDefaultController<Uint8Array> | undefined;
@@ -97,6 +98,7 @@ class WebClient implements Client {
   private leave(): void {
     if (this.left) return;
     this.left = true;
+    this.leftAt = performance.now();
     this.onLeave?.();
   }
 }

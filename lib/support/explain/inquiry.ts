@@ -1,0 +1,73 @@
+import { readTenantsMoney } from "@/lib/catalog/preferences";
+import type { Rate } from "@/lib/stores/generated/client";
+import { reportsDb, withTenant } from "@/lib/stores/postgres";
+import { requireTenant } from "@/lib/tenants/tenants";
+import { readBasis, type Basis } from "@/lib/usage/basis";
+import { allOf } from "@/lib/usage/series";
+import { addUp, type Sums } from "@/lib/usage/sums";
+import type { Pair, Periods } from "./periods";
+import { readHours, readTallies, type Hour } from "./tallies";
+import { Words } from "./words";
+
+export interface BasisTally extends Basis, Pair<Sums> {
+  /** Its name in the rollups. */
+  value: string;
+}
+
+/** What is read once about a tenant's two periods, for every part of their explanation. */
+export interface Inquiry {
+  tenantId: string;
+  periods: Periods;
+  words: Words;
+  bases: BasisTally[];
+  rates: Map<number, Rate>;
+  keys: Map<string, Pair<Sums>>;
+  keyNames: Map<string, string>;
+  endUsers: Map<string, Pair<Sums>>;
+  hours: Pair<Hour[]>;
+}
+
+export function totalOf(tallies: Pair<Sums>[]): Pair<Sums> {
+  return { before: addUp(tallies.map(({ before }) => before)), now: addUp(tallies.map(({ now }) => now)) };
+}
+
+export const promptTokensIn = (sums: Sums): bigint =>
+  sums.input + sums.cacheRead + sums.cacheWrite + sums.cacheWriteLong;
+
+/** Null without prompts. */
+export function cacheHitShareIn(sums: Sums): number | null {
+  const prompt = promptTokensIn(sums);
+  return prompt > 0n ? Number(sums.cacheRead) / Number(prompt) : null;
+}
+
+/** A model's calls on the tenant's own key are charged a fee, which is written as a markup below zero. */
+export function productOf({ model, rating }: Basis): string {
+  return rating?.markupPercent.startsWith("-") ? `${model} on your own key` : model;
+}
+
+export async function inquire(tenantId: string, periods: Periods): Promise<Inquiry> {
+  const read = await withTenant(tenantId, async (tx) => {
+    await requireTenant(tx, tenantId);
+    const bases = await readTallies(tx, tenantId, "basis", periods);
+    const keys = await readTallies(tx, tenantId, "key", periods);
+    const named = await tx.key.findMany({
+      where: { id: { in: [...keys.keys()] } },
+      select: { id: true, name: true },
+    });
+    return {
+      bases: [...bases].map(([value, sums]) => ({ value, ...readBasis(value), ...sums })),
+      keys,
+      keyNames: new Map(named.map(({ id, name }) => [id, name])),
+      endUsers: await readTallies(tx, tenantId, "endUser", periods),
+      hours: {
+        before: await readHours(tx, tenantId, allOf(tenantId), periods, "before"),
+        now: await readHours(tx, tenantId, allOf(tenantId), periods, "now"),
+      },
+    };
+  });
+  // The models' rates and the preferences are the operator's, so the tenant's role cannot read them.
+  const ids = read.bases.flatMap(({ rating }) => rating?.rateId ?? []);
+  const rates = await reportsDb().rate.findMany({ where: { id: { in: ids } } });
+  const words = new Words(await readTenantsMoney(reportsDb()), periods.zone);
+  return { tenantId, periods, words, ...read, rates: new Map(rates.map((rate) => [rate.id, rate])) };
+}

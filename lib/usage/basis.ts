@@ -1,0 +1,37 @@
+import { inputTokens, outputTokens } from "@/lib/core/usage";
+import type { SettledCall } from "./settled-call";
+
+export const LOST = "lost";
+/** It used no tokens and was charged nothing, like a call that the provider refused. */
+export const UNBILLED = "unbilled";
+
+/** What calls were charged by. Rollups keep it beside the model, so that a period is explained without its calls. */
+export interface Basis {
+  model: string;
+  /** Null for calls that were lost or unbilled. */
+  rating: { rateId: number; markupPercent: string } | null;
+  lost: boolean;
+  estimated: boolean;
+  overrun: boolean;
+}
+
+/** Such as "12 25" or "12 25 estimated overrun": the version of the rates, the markup, and any marks. */
+export function basisOf(call: SettledCall): string {
+  if (call.status === "lost") return LOST;
+  if (call.charge === "0" && inputTokens(call) + outputTokens(call) === 0 && !Number(call.observedCharge))
+    return UNBILLED;
+  const marks = (call.estimated ? " estimated" : "") + (call.flags.includes("overrun") ? " overrun" : "");
+  return `${call.rateId} ${call.markupPercent}${marks}`;
+}
+
+/** From a rollup's value, which is the model and then the basis. */
+export function readBasis(value: string): Basis {
+  const [model, first, markupPercent, ...marks] = value.split(" ");
+  return {
+    model: model!,
+    rating: markupPercent ? { rateId: Number(first), markupPercent } : null,
+    lost: first === LOST,
+    estimated: marks.includes("estimated"),
+    overrun: marks.includes("overrun"),
+  };
+}

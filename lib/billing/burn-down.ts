@@ -39,7 +39,7 @@ interface Outlook {
 }
 
 /** Plays a stretch of the future on `account` by the ledger's own rules. Its entries are never posted. */
-export function playForward(
+function playForward(
   account: Account,
   { monthly, creditLimit, burnRate }: Outlook,
   fromMs: number,

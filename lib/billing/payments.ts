@@ -81,6 +81,12 @@ export async function reverseGrant(
 ): Promise<Change<Entry>> {
   const grant = await tx.grant.findFirst({ where: { tenantId, id } });
   if (!grant) throw new SluiceError("not_found", `Tenant ${tenantId} has no grant ${id}.`);
+  // A later refund would take the same credit a second time.
+  if (await tx.topUp.findFirst({ where: { tenantId, grantIds: { has: id }, paymentId: { not: null } } }))
+    throw new SluiceError(
+      "conflict",
+      `Grant ${id} was paid for at Stripe. Refund it there, which takes it back.`,
+    );
   return postOnce(tx, tenantId, idempotencyKey, {
     isSame: (earlier) => earlier.grants[0]?.id === id && earlier.note === note,
     add: (account) => {

@@ -55,9 +55,8 @@ async function passTime(stage: Stage, setClock: SetClock, fromMs: number, untilM
       charges.set(tenantId, (charges.get(tenantId) ?? 0n) + BigInt(charge));
     }
     await setClock(fromMs);
-    await keepInCredit(stage, charges, new Date(fromMs));
-    await setClock(fromMs);
     await renewAndExpire(fromMs);
+    await keepInCredit(stage, charges, new Date(fromMs));
     await setClock(toMs - 1);
     await bookCalls(settled);
     await recordRefusals(

@@ -4,6 +4,7 @@ import { CodeBlock } from "@/components/ui/copy";
 import { Dialog, DialogBody, DialogFooter, type DialogProps } from "@/components/ui/dialog";
 
 interface SecretDialogProps extends Pick<DialogProps, "opener" | "onClose"> {
+  title?: string;
   secret: string;
   children?: ReactNode;
 }

@@ -1,4 +1,5 @@
 import {
+  Bell,
   Box,
   Building2,
   ChartColumn,
@@ -45,6 +46,18 @@ const single = (only: DashboardPage, icon?: LucideIcon): Section => ({
   pages: [only],
 });
 
+export const INBOX = "/alerts";
+const alerts = (settings: DashboardPage): Section => ({
+  label: "Alerts",
+  icon: Bell,
+  pages: [
+    page(INBOX, "Inbox", "alerts:read"),
+    settings,
+    page("/alerts/channels", "Channels", "channels:read"),
+  ],
+});
+const TENANT_ALERTS = alerts(page("/alerts/choices", "Choices", "alerts:read"));
+
 /** The operator's sidebar. */
 export const CONSOLE: Section[] = [
   single(page("/overview", "Overview", "usage:read"), House),
@@ -74,6 +87,7 @@ export const CONSOLE: Section[] = [
       page("/books", "Books", "billing:read"),
     ],
   },
+  alerts(page("/alerts/rules", "Rules", "alerts:read")),
   single(page("/audit", "Audit log", "audit:read"), History),
   {
     label: "Settings",
@@ -111,6 +125,7 @@ export const TENANT: Section[] = [
       page("/statements", "Statements", "billing:read"),
     ],
   },
+  TENANT_ALERTS,
   single(page("/objects", "Objects", "objects:read")),
   single(page("/playground", "Playground", "playground:use")),
   single(page("/members", "Members", "members:read")),
@@ -142,6 +157,7 @@ export const PORTAL: Section[] = [
       page("/ledger", "Ledger", "billing:read"),
     ],
   },
+  TENANT_ALERTS,
   single(page("/limits", "Limits", "limits:read"), Gauge),
   single(page("/rates", "Models and rates", "rates:read"), Tags),
   single(page("/quick-start", "Quick start", "keys:read"), Rocket),

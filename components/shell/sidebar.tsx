@@ -3,17 +3,17 @@ import Link from "next/link";
 import { useParams } from "next/navigation";
 import { Fragment, type ReactNode } from "react";
 import { usePrincipal } from "@/components/access/principal";
+import { UnreadCount } from "@/components/alerts/unread-count";
 import { cn } from "@/components/ui/cn";
 import { Logo, SLUICE } from "./logo";
 import { TenantSwitcher, UserMenu } from "./menus";
-import { API_REFERENCE } from "./pages";
+import { API_REFERENCE, INBOX } from "./pages";
 import type { Area } from "./use-area";
-import type { SectionLink } from "./use-sections";
 
 const LINK =
   "flex h-9 shrink-0 items-center gap-2.5 rounded-md px-2.5 font-medium text-muted -outline-offset-2 hover:bg-wash hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink lg:h-8 [&_svg]:size-4 [&_svg]:shrink-0 [&_svg]:stroke-[1.75]";
 
-function Navigation({ links }: { links: SectionLink[] }): ReactNode {
+function Navigation({ area: { links, base, tenant } }: { area: Area }): ReactNode {
   return (
     <nav aria-label="Main" className="flex flex-1 flex-col gap-0.5 overflow-y-auto">
       {links.map(({ href, label, icon: Icon, current, pages }) => (
@@ -25,6 +25,7 @@ function Navigation({ links }: { links: SectionLink[] }): ReactNode {
           >
             {Icon && <Icon />}
             {label}
+            {href === base + INBOX && <UnreadCount tenant={tenant} />}
           </Link>
           {pages.map((page) => (
             <Link
@@ -90,7 +91,7 @@ export function Sidebar({ area, signOut, onSearch }: SidebarProps): ReactNode {
           </kbd>
         </button>
       )}
-      <Navigation links={area.links} />
+      <Navigation area={area} />
       <div className="flex flex-col gap-0.5">
         <Crossing area={area} />
         <a href={API_REFERENCE} target="_blank" className={LINK}>

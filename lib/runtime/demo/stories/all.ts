@@ -3,6 +3,7 @@ import type { Stage } from "../stage";
 import type { Story } from "../story";
 import type { PlannedCall } from "../traffic";
 import { billing } from "./billing";
+import { alerts } from "./alerts";
 import { churn } from "./churn";
 import { mishaps } from "./mishaps";
 import { noisyNeighbour } from "./noisy-neighbour";
@@ -23,6 +24,7 @@ export const STORIES: Story[] = [
   outgrownLimits,
   churn,
   mishaps,
+  alerts,
   topUps,
   statements,
 ];

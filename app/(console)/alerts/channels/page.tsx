@@ -1,0 +1,1 @@
+export { ChannelsPage as default } from "@/components/alerts/channels-page";

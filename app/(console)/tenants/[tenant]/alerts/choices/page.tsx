@@ -1,0 +1,1 @@
+export { ChoicesPage as default } from "@/components/alerts/choices-page";

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { callSimulator, choose, expect, fill, press, rowOf, signInAs, submit, test } from "./fixtures";
+import { expect } from "@playwright/test";
+import { callSimulator, choose, fill, press, rowOf, signInAs, submit, test } from "./fixtures";
 
 test("an admin adds a webhook, tests it, retries it and tunes a rule", async ({ page, stack }) => {
   const statuses = [503, 200];

@@ -1,6 +1,7 @@
 import { expect } from "@playwright/test";
 import { startSmtp, type Smtp } from "@/e2e/support/smtp";
 import { startStack } from "@/e2e/support/stack";
+import { until } from "@/e2e/support/until";
 import { StripeStandIn } from "@/lib/simulator/stripe/server";
 import { callSimulator, choose, fill, newcomer, press, rowOf, signInAs, submit } from "./fixtures";
 
@@ -23,11 +24,18 @@ const test = newcomer.extend<{ smtp: Smtp; stripe: StripeStandIn }>({
   },
 });
 
-test("a tenant runs dry, tops up at the checkout and calls again", async ({ page, stack, stripe }) => {
+test("a tenant runs dry, is told by mail, tops up at the checkout and calls again", async ({
+  page,
+  stack,
+  stripe,
+  smtp,
+}) => {
   await stack.ok("PUT", "/plans/prepaid", {});
   await stack.ok("PUT", "/tenants/acme", { plan: "prepaid" });
   const { secret } = await stack.ok("POST", "/tenants/acme/keys", { name: "backend" });
   const owner = await signInAs(page, stack, { tenants: { acme: "owner" } });
+  const mailAbout = (title: string) =>
+    until(() => smtp.unread.find(({ to, subject }) => to.includes(owner.email) && subject.includes(title)));
 
   await test.step("without Stripe, the owner asks for credit", async () => {
     await page.goto("/portal/acme/top-ups");
@@ -58,17 +66,23 @@ test("a tenant runs dry, tops up at the checkout and calls again", async ({ page
     await submit(page, "Create pack");
   });
 
-  await test.step("the credit runs out", async () => {
-    // At $2 and $8 a million, the whole dollar.
-    await callSimulator(stack, secret, {
-      simulate: { usage: { prompt_tokens: 499_984, completion_tokens: 4 } },
-    });
+  await test.step("the credit runs low, then out", async () => {
+    // Input costs $2 a million.
+    const spend = (cents: number) =>
+      callSimulator(stack, secret, {
+        simulate: { usage: { prompt_tokens: cents * 5000, completion_tokens: 0 } },
+      });
+    await spend(95);
+    expect((await mailAbout("Low balance")).text).toContain("The balance is $0.05");
+    await spend(5);
     await expect(callSimulator(stack, secret)).rejects.toMatchObject({ status: 402 });
   });
 
-  await test.step("the owner pays, at the second try", async () => {
+  await test.step("the owner follows the mail and pays, at the second try", async () => {
     await page.context().addCookies(owner.cookies);
-    await page.goto("/portal/acme/top-ups");
+    await page.goto((await mailAbout("Out of credit")).link);
+    await page.getByRole("link", { name: "Top-ups", exact: true }).click();
+    await expect(page.getByRole("heading", { name: "Top-ups", level: 1 })).toBeVisible();
     await press(page, "Edit");
     await fill(page, { "Legal name": "Acme GmbH", "Tax ID": "DE000000000", Country: "de" });
     await submit(page, "Save changes");

@@ -29,16 +29,16 @@ import { MonthPicker, useMonth } from "./month-picker";
 
 const PARAMETERS = {
   by: parseAsStringLiteral(MARGIN_SPLITS).withDefault("tenant"),
-  order: parseAsStringLiteral(MARGIN_ORDERS).withDefault("charge"),
+  order: parseAsStringLiteral(MARGIN_ORDERS).withDefault("revenue"),
 };
 const SPLITS = MARGIN_SPLITS.map((value) => ({ value, label: capitalise(value) }));
 const ORDERS = [
-  { value: "charge", label: "Highest revenue" },
+  { value: "revenue", label: "Highest revenue" },
   { value: "margin", label: "Lowest margin" },
 ] as const;
 
-function shareOf({ margin, charge }: Margin["totals"]): string {
-  return charge === "0" ? NONE : formatShare(Number(margin) / Number(charge));
+function shareOf({ margin, revenue }: Margin["totals"]): string {
+  return revenue === "0" ? NONE : formatShare(Number(margin) / Number(revenue));
 }
 
 function columnsFor(by: MarginQuery["by"]): Column<MarginRow>[] {
@@ -55,7 +55,7 @@ function columnsFor(by: MarginQuery["by"]): Column<MarginRow>[] {
         ),
     },
     { header: "Calls", kind: "number", width: "w-28", from: "lg", cell: ({ calls }) => formatCount(calls) },
-    { header: "Revenue", kind: "number", width: "w-28", cell: ({ charge }) => <Cents of={charge} /> },
+    { header: "Revenue", kind: "number", width: "w-28", cell: ({ revenue }) => <Cents of={revenue} /> },
     { header: "Cost", kind: "number", width: "w-28", from: "sm", cell: ({ cost }) => <Cents of={cost} /> },
     {
       header: "Margin",
@@ -72,7 +72,7 @@ function columnsFor(by: MarginQuery["by"]): Column<MarginRow>[] {
 }
 
 function Totals({ totals }: { totals?: Margin["totals"] }): ReactNode {
-  const figure = (name: "charge" | "cost" | "margin"): ReactNode => (
+  const figure = (name: "revenue" | "cost" | "margin"): ReactNode => (
     <span className="text-xl font-semibold tracking-tight">
       {totals ? <Cents of={totals[name]} /> : <Skeleton />}
     </span>
@@ -80,10 +80,10 @@ function Totals({ totals }: { totals?: Margin["totals"] }): ReactNode {
   return (
     <Card className="px-4 py-3">
       <Facts>
-        <Fact label="Revenue">{figure("charge")}</Fact>
+        <Fact label="Revenue">{figure("revenue")}</Fact>
         <Fact label="Cost">{figure("cost")}</Fact>
         <Fact label="Margin">
-          {figure("margin")} {totals && totals.charge !== "0" && <Faint>{shareOf(totals)}</Faint>}
+          {figure("margin")} {totals && totals.revenue !== "0" && <Faint>{shareOf(totals)}</Faint>}
         </Fact>
       </Facts>
     </Card>
@@ -110,7 +110,7 @@ export function MarginPage(): ReactNode {
     <>
       <PageHeader
         title="Margin"
-        description="What a month's calls were charged, less what they cost."
+        description="A month's charges after refunds and corrections, less what the calls cost."
         actions={<DownloadLink href={hrefOf("getMarginCsv", { query: wanted })}>Export CSV</DownloadLink>}
       />
       <div className="flex flex-col gap-3">

@@ -55,8 +55,8 @@ export function UsageExportPage(): ReactNode {
             </div>
           )}
           <p className="max-w-2xl text-muted">
-            One row for each tenant and model: calls, tokens by class, charge and cost, in exact dollars. A
-            call counts on the day on which it began, in the accounting time zone
+            One row for each tenant and model: calls, tokens by class, charge, refunds and corrections, and
+            cost, in exact dollars. A call counts on the day on which it began, in the accounting time zone
             {data && ` (${data.timeZone})`}.
           </p>
         </div>

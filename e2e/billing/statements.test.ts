@@ -13,6 +13,8 @@ import { newCallId } from "@/lib/core/ids";
 import { formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
 import { DAY_MS, HOUR_MS } from "@/lib/core/time";
 import { lockAccount, postEntries, readAccounts } from "@/lib/ledger/accounts";
+import { adjustCharges } from "@/lib/ledger/adjustments";
+import { Prisma } from "@/lib/stores/generated/client";
 import { closePostgres, db } from "@/lib/stores/postgres";
 import { closeRedis } from "@/lib/stores/redis";
 import { foldRollups } from "@/lib/usage/fold";
@@ -140,7 +142,14 @@ test("a pack sold at a discount counts in proportion, with free credit and debt 
 test("margin and the usage export count each call when it began, charged or not", async () => {
   await stack.ok("PUT", "/plans/later", {});
   await stack.ok("PUT", `/tenants/${acme.id}`, { plan: "later", name: "@acme" });
-  const totals = { calls: 4, charge: "12.007", cost: "9.003", margin: "3.004" };
+  const totals = {
+    calls: 4,
+    charge: "12.007",
+    adjusted: "0",
+    revenue: "12.007",
+    cost: "9.003",
+    margin: "3.004",
+  };
   const margin = (query) => get(`/reports/margin?month=2023-01&${query}`);
   expect((await margin("by=tenant")).items).toEqual([{ id: acme.id, name: "@acme", ...totals }]);
   await foldRollups();
@@ -171,6 +180,26 @@ test("margin and the usage export count each call when it began, charged or not"
     "month=2023-01&to=2023-01-01",
   ])
     expect((await stack.api("GET", `/reports/usage/csv?${query}`)).status).toBe(400);
+});
+
+test("a refund lowers the margin, and the export, of the month in which it is posted", async () => {
+  const tenant = await newTenant();
+  const calls = ["a", "b"].map((model) => call(tenant, ONE, at("2023-03-30T00:00"), { model }));
+  await bookCalls(calls);
+  const amounts = Prisma.sql`SELECT id, ${ONE / 4n}::bigint AS amount FROM standing`;
+  const refund = { kind: "refund", source: "case", note: "", calls: { ids: [calls[1].id] }, amounts };
+  await db().$transaction(async (tx) =>
+    adjustCharges(tx, await lockAccount(tx, tenant.id), refund, at("2023-04-05T00:00")),
+  );
+  for (const time of ["2023-04-06T00:00", "2023-04-07T00:00"]) await closeMonths(at(time));
+
+  for (const [by, id] of Object.entries({ tenant: tenant.id, plan: "plan", model: "b" }))
+    expect((await get(`/reports/margin?month=2023-04&by=${by}`)).items).toMatchObject([
+      { id, revenue: "-0.25", margin: "-0.25" },
+    ]);
+  expect(await csv("/reports/usage/csv?month=2023-04")).toMatchObject([
+    { model: "b", calls: "0", adjusted: "-0.25" },
+  ]);
 });
 
 const dollars = (most: number) => fc.bigInt(1n, BigInt(most) * ONE);

@@ -4,18 +4,25 @@ import { download, type Route } from "./route";
 import { month } from "./statements";
 
 export const MARGIN_SPLITS = ["tenant", "plan", "model"] as const;
-export const MARGIN_ORDERS = ["charge", "margin"] as const;
+export const MARGIN_ORDERS = ["revenue", "margin"] as const;
 
 const chosenMonth = month.optional().describe("In the accounting zone. The running month unless given");
 
 const marginQuery = z.strictObject({
   month: chosenMonth,
   by: z.enum(MARGIN_SPLITS).default("tenant"),
-  order: z.enum(MARGIN_ORDERS).default("charge").describe("The highest charge first, or the lowest margin"),
+  order: z.enum(MARGIN_ORDERS).default("revenue").describe("The highest revenue first, or the lowest margin"),
 });
 export type MarginQuery = z.infer<typeof marginQuery>;
 
-const marginSums = z.object({ calls: z.number(), charge: dollars, cost: dollars, margin: dollars });
+const marginSums = z.object({
+  calls: z.number(),
+  charge: dollars,
+  adjusted: dollars.describe("What the month's refunds and price corrections added to charges"),
+  revenue: dollars,
+  cost: dollars,
+  margin: dollars,
+});
 const marginRow = marginSums.extend({ id: z.string(), name: z.string().nullable() });
 export type MarginRow = z.infer<typeof marginRow>;
 

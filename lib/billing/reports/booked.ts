@@ -1,9 +1,9 @@
 import { Prisma } from "@/lib/stores/generated/client";
 import { GRAIN_MS, GRAINS, spansOf, type Period } from "@/lib/usage/grains";
-import { booked, type Dimension } from "@/lib/usage/rollup-sql";
+import { booked, eachColumn } from "@/lib/usage/rollup-sql";
 
-/** A subquery with the rollups that cover a period exactly, still to be added up. */
-export function bookedIn(period: Period, dimension: Dimension, overall = false): Prisma.Sql {
+/** A subquery with the rollups that cover a period exactly, and in `adjusted` its refunds and corrections, still to be added up. */
+export function bookedIn(period: Period, dimension: "total" | "model", overall = false): Prisma.Sql {
   const spans = spansOf(period);
   const parts = GRAINS.flatMap((grain) => {
     const starts: string[] = [];
@@ -11,7 +11,10 @@ export function bookedIn(period: Period, dimension: Dimension, overall = false):
       for (let startMs = fromMs; startMs < toMs; startMs += GRAIN_MS[grain])
         starts.push(new Date(startMs).toISOString());
     if (starts.length === 0) return [];
-    return Prisma.sql`SELECT * FROM ${booked(dimension, grain, overall)} WHERE start = ANY (${starts}::timestamptz[])`;
+    return Prisma.sql`SELECT *, 0::bigint AS adjusted FROM ${booked(dimension, grain, overall)} WHERE start = ANY (${starts}::timestamptz[])`;
   });
-  return Prisma.sql`(${Prisma.join(parts, " UNION ALL ")}) AS booked`;
+  const adjustments = Prisma.sql`
+    SELECT tenant_id COLLATE "C", model COLLATE "C", effective_at, ${eachColumn(() => "0")}, amount FROM adjustment_sums
+    WHERE effective_at >= ${new Date(period.fromMs)} AND effective_at < ${new Date(period.toMs)}`;
+  return Prisma.sql`(${Prisma.join([...parts, adjustments], " UNION ALL ")}) AS booked`;
 }

@@ -7,9 +7,11 @@ import { readMonth } from "../statements/months";
 import { bookedIn } from "./booked";
 import { csvFile } from "./csv";
 
-type Sums = [calls: string, charge: string, cost: string];
+type Sums = [calls: string, charge: string, adjusted: string, cost: string];
 
-const SUMS = Prisma.raw("sum(calls) AS calls, sum(charge) AS charge, sum(cost) AS cost");
+const SUMS = Prisma.raw(
+  "sum(calls) AS calls, sum(charge) AS charge, sum(adjusted) AS adjusted, sum(cost) AS cost",
+);
 
 function groupsOf(by: MarginQuery["by"], month: Month): Prisma.Sql {
   const period = { fromMs: month.startsAt.getTime(), toMs: month.endsAt.getTime() };
@@ -23,26 +25,31 @@ function groupsOf(by: MarginQuery["by"], month: Month): Prisma.Sql {
     GROUP BY 1`;
 }
 
-function viewOf([calls, charge, cost]: Sums): Margin["totals"] {
+function viewOf([calls, charge, adjusted, cost]: Sums): Margin["totals"] {
+  const revenue = BigInt(charge) + BigInt(adjusted);
   return {
     calls: Number(calls),
     charge: formatDecimal(BigInt(charge)),
+    adjusted: formatDecimal(BigInt(adjusted)),
+    revenue: formatDecimal(revenue),
     cost: formatDecimal(BigInt(cost)),
-    margin: formatDecimal(BigInt(charge) - BigInt(cost)),
+    margin: formatDecimal(revenue - BigInt(cost)),
   };
 }
 
 /** Without a limit, every row. */
 export async function getMargin(query: MarginQuery & { limit?: number }): Promise<Margin> {
   const month = await readMonth(reportsDb(), query.month);
-  const order = Prisma.raw(query.order === "margin" ? "charge - cost, id" : "charge DESC, id");
+  const order = Prisma.raw(
+    query.order === "margin" ? "charge + adjusted - cost, id" : "charge + adjusted DESC, id",
+  );
   const rows = await reportsDb().$queryRaw<
     { id: string; name: string | null; own: Sums; all: Sums; count: number }[]
   >`
-    WITH groups AS (${groupsOf(query.by, month)} HAVING sum(calls) > 0)
+    WITH groups AS (${groupsOf(query.by, month)} HAVING sum(calls) > 0 OR sum(adjusted) <> 0)
     SELECT id, (SELECT name FROM tenants WHERE ${query.by === "tenant"} AND id = shown.id),
-      ARRAY[calls, charge, cost]::text[] AS own,
-      (SELECT ARRAY[sum(calls), sum(charge), sum(cost)]::text[] FROM groups) AS "all", (SELECT count(*)::int FROM groups)
+      ARRAY[calls, charge, adjusted, cost]::text[] AS own,
+      (SELECT ARRAY[sum(calls), sum(charge), sum(adjusted), sum(cost)]::text[] FROM groups) AS "all", (SELECT count(*)::int FROM groups)
     FROM (SELECT * FROM groups ORDER BY ${order} LIMIT ${query.limit ?? null}) AS shown ORDER BY ${order}`;
   return {
     month: month.id,
@@ -50,14 +57,24 @@ export async function getMargin(query: MarginQuery & { limit?: number }): Promis
     to: month.endsAt.toISOString(),
     items: rows.map(({ id, name, own }): MarginRow => ({ id, name, ...viewOf(own) })),
     count: rows[0]?.count ?? 0,
-    totals: viewOf(rows[0]?.all ?? ["0", "0", "0"]),
+    totals: viewOf(rows[0]?.all ?? ["0", "0", "0", "0"]),
   };
 }
 
 export async function marginCsv(query: MarginQuery): Promise<Download> {
   const { by } = query;
   const { month, items } = await getMargin(query);
-  const columns = ["month", by, ...(by === "tenant" ? ["name"] : []), "calls", "charge", "cost", "margin"];
+  const columns = [
+    "month",
+    by,
+    ...(by === "tenant" ? ["name"] : []),
+    "calls",
+    "charge",
+    "adjusted",
+    "revenue",
+    "cost",
+    "margin",
+  ];
   return csvFile(`margin-by-${by}-${month}`, columns, [
     items.map((row) => ({ month, [by]: row.id, ...row })),
   ]);

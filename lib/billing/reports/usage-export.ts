@@ -15,12 +15,13 @@ import { csvFile } from "./csv";
 
 const TENANTS_PER_READ = 250;
 const COUNTS = ["calls", ...TOKEN_TOTALS] as const;
-const AMOUNTS = ["charge", "cost", "observedCharge"] as const;
+const AMOUNTS = ["charge", "adjusted", "cost", "observedCharge"] as const;
 
 type Row = Record<"tenant" | "model" | (typeof COUNTS)[number] | (typeof AMOUNTS)[number], string>;
 
+const COLUMNS = { ...SUM_COLUMNS, adjusted: "adjusted" };
 const SUMS = Prisma.raw(
-  [...COUNTS, ...AMOUNTS].map((name) => `sum(${SUM_COLUMNS[name]})::text AS "${name}"`).join(),
+  [...COUNTS, ...AMOUNTS].map((name) => `sum(${COLUMNS[name]})::text AS "${name}"`).join(),
 );
 const headerOf = (count: string): string => (count === "calls" ? count : `${count}Tokens`);
 
@@ -56,7 +57,7 @@ async function* pagesOf(period: Period): AsyncGenerator<object[]> {
     const names = new Map(tenants.map(({ id, name }) => [id, name]));
     const rows = await reportsDb().$queryRaw<Row[]>`
       SELECT tenant_id AS tenant, value AS model, ${SUMS} FROM ${bookedIn(period, "model")}
-      WHERE tenant_id > ${after} AND tenant_id <= ${last} GROUP BY 1, 2 HAVING sum(calls) > 0 ORDER BY 1, 2`;
+      WHERE tenant_id > ${after} AND tenant_id <= ${last} GROUP BY 1, 2 HAVING sum(calls) > 0 OR sum(adjusted) <> 0 ORDER BY 1, 2`;
     const ends = endsOf(period);
     yield rows.map((row) => ({
       ...ends,

@@ -6,6 +6,7 @@ import { moneyIn } from "@/lib/core/amounts";
 import { formatMonth } from "@/lib/core/months";
 import { DAY_MS, MINUTE_MS } from "@/lib/core/time";
 import type { Transaction } from "@/lib/stores/postgres";
+import { sumAdjustments } from "../reports/adjustment-sums";
 import { composeStatements, isBlank, readLetterhead } from "./compose";
 import { followZone, inTurn } from "./months";
 import { advanceSummary } from "./summary";
@@ -77,6 +78,7 @@ export async function closeMonths(nowMs: number, signal?: AbortSignal): Promise<
   });
   const startMs = performance.now();
   await advanceSummary(signal);
+  await sumAdjustments(signal);
   const summingMs = performance.now() - startMs;
   if (due.length > 0 && !signal?.aborted) {
     const data = { closedAt: new Date(nowMs), issuedThrough: "" };

@@ -91,7 +91,7 @@ function drawHead(pdf: Pdf, statement: Statement): void {
 function drawTable(pdf: Pdf, { month, creditUnit, opening, lines, closing }: Statement): void {
   const { figure } = moneyIn(creditUnit);
   const amountHeading = creditUnit ? `Amount (${creditUnit.plural})` : "Amount";
-  const header = { cells: ["", "Calls", "Input tokens", "Output tokens", amountHeading], colour: MUTED };
+  const header = { cells: ["Item", "Calls", "Input tokens", "Output tokens", amountHeading], colour: MUTED };
   const balance = (label: string, amount: string): Row => ({
     cells: [label, "", "", "", figure(amount)],
     font: BOLD,

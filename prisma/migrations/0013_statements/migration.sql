@@ -55,8 +55,21 @@ CREATE TABLE "statements" (
     CONSTRAINT "statements_pkey" PRIMARY KEY ("tenant_id","month")
 );
 
+CREATE TABLE "adjustment_sums" (
+    "tenant_id" TEXT NOT NULL,
+    "entry_seq" BIGINT NOT NULL,
+    "first_call" UUID NOT NULL,
+    "model" TEXT NOT NULL,
+    "effective_at" TIMESTAMPTZ(3) NOT NULL,
+    "amount" BIGINT NOT NULL,
+
+    CONSTRAINT "adjustment_sums_pkey" PRIMARY KEY ("tenant_id","entry_seq","first_call","model")
+);
+
+CREATE INDEX "adjustment_sums_effective_at_idx" ON "adjustment_sums"("effective_at");
+
 CREATE INDEX "statements_month_tenant_id_plan_id_idx" ON "statements"("month", "tenant_id", "plan_id");
 
 CALL make_append_only('statements');
 
-CALL keep_tenants_apart('summary_marks', 'statement_sums', 'statements');
+CALL keep_tenants_apart('summary_marks', 'statement_sums', 'adjustment_sums', 'statements');

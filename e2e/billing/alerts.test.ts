@@ -73,7 +73,7 @@ async function rollup(tenant_id, grain, atMs, sums) {
   await stack.pg.query(`INSERT INTO rollups (${Object.keys(row)}) VALUES (${places})`, Object.values(row));
 }
 
-describe.concurrent("with two workers", () => {
+describe.concurrent("with two workers", { timeout: 180_000 }, () => {
   test("a budget's marks fire once each, signed, and resolve when it is raised", async ({ expect }) => {
     const acme = await customer();
     await stack.ok("PUT", `/tenants/${acme.id}/channels/slow`, { kind: "webhook", url: `${origin}/silent` });

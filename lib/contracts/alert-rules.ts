@@ -23,7 +23,7 @@ export const RULES = {
   low_balance: z
     .object({
       enabled,
-      percent: percent(10, "Percent of the last grant or credit limit"),
+      percent: percent(10, "Percent of the last grant"),
       days: whole(0, 90).default(3).describe("Days left"),
     })
     .describe("Little credit is left, or it will run out within days"),

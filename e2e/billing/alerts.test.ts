@@ -302,11 +302,9 @@ describe("rules", () => {
     expect(await after("provider_failing", Date.now() + HOUR_MS)).toMatchObject([{ state: "resolved" }]);
     // The rollups that these tests made up match no calls.
     expect((await stack.ok("GET", "/books")).ok).toBe(false);
-    await sweep("books");
+    expect((await after("books"))[0]).toMatchObject({ state: "firing", path: "/books" });
     await until(() =>
-      smtp.unread.some(
-        ({ to, subject }) => to[0] === admin.email && subject === "The books are out of balance",
-      ),
+      smtp.unread.some(({ to, subject }) => to[0] === admin.email && subject === `Provider ${id} is failing`),
     );
   });
 

@@ -71,7 +71,7 @@ export function BudgetCard({ budget, menu }: { budget: BudgetStatus; menu: React
     : { plan: "the plan", operator: "the operator", tenant: "the tenant" };
   const nameOf = (id: string): string => (per === "key" && keys?.find((key) => key.id === id)?.name) || id;
   return (
-    <Card aria-label={id} className="flex flex-col">
+    <Card aria-label={id} className="mb-4 flex break-inside-avoid flex-col">
       <div className="flex flex-1 flex-col gap-3 p-4">
         <div>
           <div className="flex h-7 items-center gap-2">

@@ -55,7 +55,7 @@ export function BudgetsPage(): ReactNode {
           </EmptyState>
         </Card>
       )}
-      <div className="grid items-start gap-4 empty:hidden md:grid-cols-2">
+      <div className="gap-4 empty:hidden md:columns-2">
         {data?.items.map((budget) => (
           <BudgetCard
             key={`${budget.setBy} ${budget.id}`}

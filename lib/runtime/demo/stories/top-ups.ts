@@ -88,7 +88,7 @@ export const topUps: Story = {
       purchase(stage, 8.6, "snake-oil-wholesale", "medium", (id) =>
         account.dispute(account.pay(id).payment_intent!, 10_000),
       ),
-      purchase(stage, 3.2, "moonbase-catering", "large"),
+      purchase(stage, 3.2, "kraken-imports", "large"),
       {
         daysAgo: 0.4,
         happen: () =>

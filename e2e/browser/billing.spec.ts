@@ -8,7 +8,11 @@ test("an admin makes a plan postpaid with a budget, and records what its tenant 
   stack,
 }) => {
   await stack.ok("PUT", "/plans/invoiced", {});
-  const { key } = await stack.ok("POST", "/tenants", { id: "debtor", plan: "invoiced" });
+  const { key } = await stack.ok("POST", "/tenants", {
+    id: "debtor",
+    plan: "invoiced",
+    key: { name: "Web" },
+  });
   await page.goto("/plans");
   await press(page, "invoiced");
   await page.getByLabel("Billing").selectOption("Postpaid");
@@ -46,6 +50,7 @@ test("a tenant reads and types amounts in the credit unit, and changes only its 
     id: "counted",
     plan: "starter",
     grant: { amount: "5" },
+    key: { name: "Web" },
   });
   await stack.ok("PUT", "/tenants/counted/budgets/ceiling", { amount: "100" });
   await callSimulator(stack, key.secret);

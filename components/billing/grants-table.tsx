@@ -59,7 +59,8 @@ const COLUMNS: Column<Grant>[] = [
     from: "lg",
     kind: "number",
     // Money that changed hands, so dollars for tenants too.
-    cell: ({ paid }) => (paid === "0" ? <Faint>{NONE}</Faint> : formatMoney(paid)),
+    cell: ({ kind, paid }) =>
+      kind === "bought" || kind === "payment" ? formatMoney(paid) : <Faint>{NONE}</Faint>,
   },
   {
     header: "Amount",

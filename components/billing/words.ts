@@ -5,6 +5,8 @@ export const GRANT_LABELS: Record<GrantKind, string> = {
   monthly: "Monthly",
   goodwill: "Goodwill",
   payment: "Payment",
+  refund: "Refund",
+  correction: "Correction",
 };
 
 export const ENTRY_LABELS: Record<EntryKind, string> = {
@@ -14,4 +16,7 @@ export const ENTRY_LABELS: Record<EntryKind, string> = {
   charge: "Charge",
   expiry: "Expiry",
   reversal: "Reversal",
+  refund: "Refund",
+  correction_credit: "Correction credit",
+  correction_charge: "Correction charge",
 };

@@ -48,13 +48,13 @@ export class Installation {
     return startProcess(["--roles", "gateway"], { ...this.stores(), SLUICE_DATA_DIR: this.dataFolder });
   }
 
-  send(method: string, path: string, body?: object): Promise<Response> {
+  send(method: string, path: string, body?: object | string): Promise<Response> {
     const headers = { authorization: `Bearer ${this.token}`, "content-type": "application/json" };
     const url = `${this.first.origin}/api/v1${path}`;
-    return fetch(url, { method, headers, body: JSON.stringify(body) });
+    return fetch(url, { method, headers, body: typeof body === "string" ? body : JSON.stringify(body) });
   }
 
-  async api<Answer>(method: string, path: string, body?: object): Promise<Answer> {
+  async api<Answer>(method: string, path: string, body?: object | string): Promise<Answer> {
     const response = await this.send(method, path, body);
     if (!response.ok)
       throw new Error(`${method} ${path} answered ${response.status}: ${await response.text()}`);

@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { measureFairness } from "./noisy/fairness";
 import { measurePages } from "./pages/pages";
 import { leaveMeasuredCore } from "./processes";
+import { measureReconciling } from "./reconcile/reconcile";
 import type { Plan } from "./rounds";
 import { measureSpeed } from "./speed";
 
@@ -32,6 +33,7 @@ chmodSync(folder, 0o711);
 try {
   await measureSpeed(options.only, plan, join(folder, "speed"));
   await measureFairness(options, join(folder, "fairness"));
+  await measureReconciling(options.only, join(folder, "reconcile"));
   await measurePages(
     options.only,
     { calls: Number(options.calls), samples: Number(options.samples) },

@@ -83,6 +83,7 @@ export const CONSOLE: Section[] = [
       page("/owed", "Owed", "billing:read"),
       page("/margin", "Margin", "billing:read"),
       page("/credit", "Credit", "billing:read"),
+      page("/bills", "Provider bills", "bills:read"),
       page("/usage-export", "Usage export", "billing:read"),
       page("/books", "Books", "billing:read"),
     ],

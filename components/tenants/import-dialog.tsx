@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
-import { FileUp } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useForm } from "react-hook-form";
 import { toast } from "sonner";
 import { api, hasCode } from "@/components/data/api";
 import { countOf, formatCount } from "@/components/format/numbers";
+import { FilePicker } from "@/components/forms/file-picker";
 import { FormDialog } from "@/components/forms/form-dialog";
 import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
@@ -12,31 +12,6 @@ import { hrefOf } from "@/lib/client/client";
 import { type ImportSummary, MAX_IMPORT_MEGABYTES, MAX_IMPORT_ROWS } from "@/lib/contracts/imports";
 import { routes } from "@/lib/contracts/routes";
 import { ImportRows } from "./import-rows";
-
-function FilePicker({ file, onPick }: { file?: File; onPick: (file: File) => void }): ReactNode {
-  return (
-    <label className="relative flex items-center gap-3 rounded-lg border border-dashed border-edge px-4 py-3 hover:bg-wash has-focus-visible:border-accent">
-      <FileUp className="size-4 shrink-0 text-muted" />
-      <span className="min-w-0">
-        <span className="block truncate font-medium">
-          {file?.name ?? "Choose a CSV file, or drop it here"}
-        </span>
-        <span className="block text-xs text-faint">
-          At most {formatCount(MAX_IMPORT_ROWS)} rows and {MAX_IMPORT_MEGABYTES} MB
-        </span>
-      </span>
-      <input
-        type="file"
-        aria-label="CSV file"
-        accept=".csv,.tsv,.txt"
-        className="absolute inset-0 size-full cursor-pointer opacity-0"
-        // Without this, choosing the same file again after correcting it is no change.
-        onClick={({ currentTarget }) => (currentTarget.value = "")}
-        onChange={({ target }) => target.files?.[0] && onPick(target.files[0])}
-      />
-    </label>
-  );
-}
 
 export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
   const form = useForm();
@@ -94,6 +69,8 @@ export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
     >
       <FilePicker
         file={picked?.file}
+        maxRows={MAX_IMPORT_ROWS}
+        maxMegabytes={MAX_IMPORT_MEGABYTES}
         onPick={(file) => {
           form.clearErrors();
           setPicked({ file, atMs: Date.now() });

@@ -78,7 +78,9 @@ const NEVER_A_TENANT = [
 const NEVER: Record<Actor, RegExp[]> = {
   admin: [],
   support: [/^(PUT|DELETE) /, /^POST (?!.*\/(preview|replay)s?$)/],
-  finance: [new RegExp(`${CHANGE_BUT_BILLING.source}(?!.*/(preview|replay)s?$)`)],
+  finance: [
+    new RegExp(`${CHANGE_BUT_BILLING.source}(?!.*/bill(s|-source|-tolerance)\\b)(?!.*/(preview|replay)s?$)`),
+  ],
   owner: NEVER_A_TENANT,
   developer: [...NEVER_A_TENANT, /^(?!GET ).*\/(members|invitations)/],
   billing: [...NEVER_A_TENANT, CHANGE_BUT_BILLING, KEYS],

@@ -8,6 +8,7 @@ import { bulkTransaction, db, type Statements } from "@/lib/stores/postgres";
 import { recordLastUse } from "@/lib/tenants/last-used";
 import { recordObjectsOf } from "@/lib/tenants/objects";
 import { recordDrift } from "@/lib/usage/drift";
+import { recordProviderCosts } from "@/lib/usage/provider-costs";
 import { recordAttempts } from "@/lib/usage/provider-rollups";
 import { ensurePartitions, findBooked, insertCalls, removeLost } from "@/lib/usage/record-calls";
 import { RollupChanges } from "@/lib/usage/rollups";
@@ -70,7 +71,8 @@ async function book(tx: Statements, journaled: SettledCall[]): Promise<Balance[]
 
   const rollups = new RollupChanges();
   const superseded = [...booked.keys()].filter((id) => fresh.has(id));
-  for (const lost of await removeLost(tx, superseded)) rollups.removeLost(lost);
+  const removed = await removeLost(tx, superseded);
+  for (const lost of removed) rollups.removeLost(lost);
 
   const calls = [...fresh.values()];
   for (const call of calls) rollups.add(call);
@@ -80,6 +82,7 @@ async function book(tx: Statements, journaled: SettledCall[]): Promise<Balance[]
   await rollups.write(tx);
   await recordDrift(tx, calls);
   await recordAttempts(tx, calls);
+  await recordProviderCosts(tx, calls, removed);
   return balancesOf(accounts, spends);
 }
 

@@ -7,6 +7,8 @@ import { pulse, pulseIntervalMs, reap, reopen } from "@/lib/admission/leases";
 import { Dispatcher } from "@/lib/alerts/deliveries/dispatcher";
 import { pruneAlerts } from "@/lib/alerts/prune";
 import { Watch } from "@/lib/alerts/rules/watch";
+import { judgeBillsAgain } from "@/lib/billing/bills/alerts";
+import { pullDueBills } from "@/lib/billing/bills/sources";
 import { postExpiries } from "@/lib/billing/expiries";
 import { renewDue } from "@/lib/billing/renewals";
 import { closeAndRest } from "@/lib/billing/statements/close";
@@ -40,6 +42,8 @@ const CALIBRATION_INTERVAL_MS = 5000;
 const PROVING_INTERVAL_MS = 10_000;
 const ALERTING_INTERVAL_MS = 2000;
 const PRUNING_INTERVAL_MS = 60_000;
+const PULLING_INTERVAL_MS = 2000;
+const JUDGING_BILLS_INTERVAL_MS = 60_000;
 const LAST_BOOKING_MS = 5000;
 
 /** Books the oldest page of the journal, and says whether more is waiting. */
@@ -138,6 +142,8 @@ export function startWorker(): Worker {
     repeat("Checking alert rules", ALERTING_INTERVAL_MS, signal, () => watch.sweepDue(signal)),
     repeat("Delivering alerts", SWEEP_INTERVAL_MS, signal, (client) => dispatcher.dispatch(client)),
     repeat("Pruning alerts", PRUNING_INTERVAL_MS, signal, pruneAlerts),
+    repeat("Pulling bills", PULLING_INTERVAL_MS, signal, () => pullDueBills(signal)),
+    repeat("Judging bills", JUDGING_BILLS_INTERVAL_MS, signal, judgeBillsAgain),
     repeat("Calibrating", CALIBRATION_INTERVAL_MS, signal, calibrate),
     repeat("Folding rollups", FOLDING_INTERVAL_MS, signal, () => foldAndRest(signal)),
     repeat("Closing months", FOLDING_INTERVAL_MS, signal, () => closeAndRest(signal)),

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Change } from "@/lib/audit/change";
 import { accounting } from "@/lib/contracts/accounting";
+import { billTolerance } from "@/lib/contracts/bills";
 import { CATALOG_DOCUMENT } from "@/lib/contracts/documents";
 import { alertRules } from "@/lib/contracts/alert-rules";
 import { firstRunChoice } from "@/lib/contracts/first-run";
@@ -13,6 +14,7 @@ import type { Statements, Transaction } from "@/lib/stores/postgres";
 /** Each topic is also its path in the API, and its schema holds its defaults. */
 const TOPICS = {
   accounting,
+  "bill-tolerance": billTolerance,
   "alert-rules": alertRules,
   "first-run": firstRunChoice,
   portal,

@@ -41,6 +41,9 @@ export const PERMISSIONS = {
   "channels:read": [...OPERATOR_ROLES, "owner", "billing", "developer"],
   "channels:write": ["admin", "owner", "billing"],
 
+  "bills:read": OPERATOR_ROLES,
+  "bills:write": ["admin", "finance"],
+
   "people:read": OPERATOR_ROLES,
   "people:write": ["admin"],
   "members:read": EVERYONE,

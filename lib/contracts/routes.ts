@@ -5,6 +5,7 @@ import { alertRoutes } from "./alerts";
 import { auditRoutes } from "./audit";
 import { billingRoutes } from "./billing";
 import { booksRoutes } from "./books";
+import { billRoutes } from "./bills";
 import { budgetRoutes } from "./budgets";
 import { callRoutes } from "./calls";
 import { capacityRoutes } from "./capacity";
@@ -60,6 +61,7 @@ export const routes = {
   ...booksRoutes,
   ...budgetRoutes,
   ...accountingRoutes,
+  ...billRoutes,
   ...alertRoutes,
   ...channelRoutes,
   ...statementRoutes,

@@ -23,6 +23,8 @@ export const ALERT_KINDS = {
   provider_failing: { label: "Provider failing", money: false, tenants: false },
   estimate_drift: { label: "Estimate drift", money: false, tenants: false },
   negative_margin: { label: "Negative margin", money: true, tenants: false },
+  bill_differs: { label: "Bill differs from the books", money: true, tenants: false },
+  bill_pull_failing: { label: "Bills cannot be pulled", money: true, tenants: false },
   books: { label: "Books out of balance", money: true, tenants: false },
 } as const satisfies Record<string, KindFacts>;
 

@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { z } from "zod";
+import { Bill, type BillOptions } from "./bill/bill";
+import { reportFor } from "./bill/reports";
 import { Failure, parseRequest } from "./failure";
 import { Limiter, type Level, type SimulatorLimits } from "./limiter";
 import { destinationOf, simulatedProtocols } from "./protocols";
@@ -20,6 +22,8 @@ export interface SimulatorOptions {
   /** The one key that it accepts. Without this it accepts any. */
   apiKey?: string;
   limits?: SimulatorLimits;
+  /** Keeps a bill at these prices, and serves it as the vendors do. */
+  bill?: BillOptions;
   /** The script of every call to a model. A request's own `simulate` overrides it, field by field. */
   simulate?: Script;
   /** Sees each request that has the right key and a route. `body` is undefined unless it is JSON. */
@@ -59,9 +63,11 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
 class Provider {
   private readonly protocols = simulatedProtocols();
   private readonly limiter: Limiter;
+  private readonly bill: Bill | undefined;
 
   constructor(private readonly options: SimulatorOptions) {
     this.limiter = new Limiter(options.limits ?? {});
+    this.bill = options.bill && new Bill(options.bill);
   }
 
   async serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -71,6 +77,8 @@ class Provider {
     const { apiKey } = this.options;
     response.setHeader(protocol.requestIdHeader, `req_${randomUUID()}`);
     try {
+      const report = this.bill && reportFor(this.bill, head);
+      if (report) return void response.setHeader("content-type", report.type).end(report.text);
       if (apiKey !== undefined && protocol.keyOf(head) !== apiKey) throw protocol.wrongKey();
       if (!route) throw new Failure(404, "unknown_url", "Unknown request URL.");
       await this.answer(protocol, route, await this.read(incoming, head, route), response);
@@ -106,6 +114,7 @@ class Provider {
       this.options.onAttempt?.(request.body, refusal !== null, levels);
       response.setHeaders(new Map(protocol.limitHeaders(levels)));
       if (refusal) throw refusal;
+      if (!request.script.status) this.bill?.add(request, answer);
     }
     await new Reply(work ? request.script : {}, response).send(answer);
   }

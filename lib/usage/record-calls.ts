@@ -1,6 +1,7 @@
 import { firstCallIdAt, timeOfCall } from "@/lib/core/ids";
 import { DAY_MS, startOfSpan } from "@/lib/core/time";
 import { db, type Statements } from "@/lib/stores/postgres";
+import type { LostCost } from "./provider-costs";
 import type { CallPlace } from "./rollups";
 import type { SettledCall } from "./settled-call";
 
@@ -35,14 +36,12 @@ export async function findBooked(tx: Statements, callIds: string[]): Promise<Map
 }
 
 /** Removes lost calls that a late settlement supersedes, and returns what they had added to the rollups. */
-export async function removeLost(
-  tx: Statements,
-  callIds: string[],
-): Promise<(CallPlace & { cost: string })[]> {
+export async function removeLost(tx: Statements, callIds: string[]): Promise<(CallPlace & LostCost)[]> {
   if (callIds.length === 0) return [];
   return tx.$queryRaw`
     DELETE FROM calls WHERE id = ANY (${callIds}::uuid[]) AND status = 'lost'
-    RETURNING id, tenant_id AS "tenantId", key_id AS "keyId", model, provider, end_user AS "endUser", tags, cost::text`;
+    RETURNING id, tenant_id AS "tenantId", key_id AS "keyId", model, provider, end_user AS "endUser", tags,
+      cost::text, hold::text, price_id AS "priceId", flags`;
 }
 
 export async function insertCalls(tx: Statements, calls: SettledCall[]): Promise<void> {

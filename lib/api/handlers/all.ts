@@ -6,6 +6,7 @@ import { testOwnProvider } from "../test-provider";
 import type { Handlers } from "./handler";
 import { alertHandlers } from "./alerts";
 import { billingHandlers } from "./billing";
+import { billHandlers } from "./bills";
 import { budgetHandlers } from "./budgets";
 import { callHandlers } from "./calls";
 import { catalogHandlers } from "./catalog";
@@ -41,6 +42,7 @@ export const handlers: Handlers = {
   ...budgetHandlers,
   ...alertHandlers,
   ...statementHandlers,
+  ...billHandlers,
   ...callHandlers,
   ...usageHandlers,
   ...explainHandlers,

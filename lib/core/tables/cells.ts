@@ -2,7 +2,11 @@ export type DecimalMark = "." | ",";
 
 /** Its message continues a sentence that begins with the cell's text. */
 export class Unreadable {
-  constructor(readonly message: string) {}
+  constructor(
+    readonly message: string,
+    /** It has two readings, and not none. */
+    readonly ambiguous = false,
+  ) {}
 }
 
 const LONGEST_NUMBER = 40;
@@ -63,7 +67,8 @@ function readNumber(
     );
   }
   return (
-    settle(point, comma) ?? new Unreadable(`could mean ${point} or ${comma}. Write the one that you mean`)
+    settle(point, comma) ??
+    new Unreadable(`could mean ${point} or ${comma}. Write the one that you mean`, true)
   );
 }
 
@@ -80,6 +85,12 @@ export function readCount(cell: string, mark: DecimalMark = "."): number | Unrea
 export function readDollars(cell: string, mark: DecimalMark | undefined): string | Unreadable {
   if (OTHER_CURRENCY.test(cell.replace(DOLLAR_SIGN, ""))) return new Unreadable("is not in US dollars");
   return readNumber(cell, (point, comma) => mark && (mark === "." ? point : comma));
+}
+
+/** Takes the minus off "-5", "$-5", "5-" or "($5)". */
+export function splitSign(cell: string): { negative: boolean; digits: string } {
+  const match = /^'?([^\d(]{0,4}?)(?:[-−–]\s?(.+)|\((.+)\)(\D{0,4})|(.+)[-−])$/.exec(cell);
+  return { negative: match !== null, digits: match ? match.slice(1).join("").trim() : cell };
 }
 
 export function readSwitch(cell: string): boolean | Unreadable {

@@ -27,6 +27,7 @@ export interface Table<Column extends string> {
   /** As the file spells them. */
   headers: Partial<Record<Column, string>>;
   ignoredHeaders: string[];
+  separator: string;
   rows: TableRow<Column>[];
 }
 
@@ -110,12 +111,15 @@ function findHeader<Column extends string>(
   );
 }
 
-function readLines<Column extends string>(text: string, shape: TableShape<Column>): Line[] {
+function readLines<Column extends string>(
+  text: string,
+  shape: TableShape<Column>,
+): { separator: string; lines: Line[] } {
   const top = text.split("\n", MAX_TITLE_LINES);
   const { index, separator } = findHeader(top, shape);
   const start = top.slice(0, index).reduce((length, line) => length + line.length + 1, 0);
   try {
-    return split(text.slice(start), separator, index + 1, shape.maxRows + 1);
+    return { separator, lines: split(text.slice(start), separator, index + 1, shape.maxRows + 1) };
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     const whole = Number(error.records);
@@ -144,7 +148,8 @@ export function readTable<Column extends string>(
   bytes: Uint8Array,
   shape: TableShape<Column>,
 ): Table<Column> {
-  const [header, ...lines] = readLines(decode(bytes), shape);
+  const { separator, lines: all } = readLines(decode(bytes), shape);
+  const [header, ...lines] = all;
   if (lines.length > shape.maxRows) {
     throw new SluiceError("too_large", `The file has over ${shape.maxRows} rows. Split it into several.`);
   }
@@ -175,5 +180,5 @@ export function readTable<Column extends string>(
   const ignoredHeaders = titles
     .filter((title, index) => title && !columns[index])
     .map((title) => cleanText(title, 100));
-  return { headers, ignoredHeaders, rows };
+  return { headers, ignoredHeaders, separator, rows };
 }

@@ -4,6 +4,7 @@ import type { Story } from "../story";
 import type { PlannedCall } from "../traffic";
 import { billing } from "./billing";
 import { alerts } from "./alerts";
+import { bills } from "./bills";
 import { churn } from "./churn";
 import { mishaps } from "./mishaps";
 import { noisyNeighbour } from "./noisy-neighbour";
@@ -27,6 +28,7 @@ export const STORIES: Story[] = [
   alerts,
   topUps,
   statements,
+  bills,
 ];
 
 /** Lets every story alter the call, and says whether it is still to be made. */

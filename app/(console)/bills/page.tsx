@@ -1,0 +1,1 @@
+export { BillsPage as default } from "@/components/bills/bills-page";

@@ -66,6 +66,22 @@ test.each([
   await expectBooksOk();
 });
 
+test("a provider's costs count a replayed call once, drop a superseded loss, and leave out own keys", async () => {
+  const tenant = await newTenant();
+  const provider = "billed";
+  const [settled, gone] = [tenant.call(50, { provider }), tenant.call(0, { provider })];
+  const lost = (call) => ({ ...call, status: "lost", cost: "9", hold: "20", charge: "0" });
+  await book([lost(settled), lost(gone)]);
+  await book([settled, tenant.call(700, { provider, flags: ["own_key"] })]);
+  await book([settled]);
+  const { rows } = await stores.pg.query(
+    `SELECT sum(cost)::int AS cost, sum(calls)::int AS calls, sum(lost)::int AS lost, sum(worst_cost)::int AS worst
+     FROM provider_costs WHERE provider = $1`,
+    [provider],
+  );
+  expect(rows).toEqual([{ cost: 59, calls: 2, lost: 1, worst: 20 }]);
+});
+
 test("calls on either side of a month's end each find a partition", async () => {
   const tenant = await newTenant();
   const newYear = Date.UTC(2031, 0);

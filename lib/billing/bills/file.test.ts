@@ -82,6 +82,8 @@ test.each([
     {},
     ["2027-01-01 o3 1", "2027-01-02 2"],
   ],
+  ["date,note,amount\n2027-01-01,Total Recall,1\n2027-01-01,Total,1", {}, ["2027-01-01 1"]],
+  ["date,model,amount\n2027-01-01,Claude\u00a0Opus 5,1", {}, ["2027-01-01 Claude Opus 5 1"]],
 ] as const)("reads %j", (file, reading, lines) => {
   expect(read(file, reading)).toEqual(lines);
 });
@@ -96,6 +98,7 @@ test.each([
   ["date,amount\n2027-02-30,1", "is not a day"],
   ["date,amount\n2027-01,1", "is not a day"],
   ["date,amount\n27/01/02,1", "is not a day"],
+  ["date,amount_value,line_item\n2027-01-01,,o3", "Line 2 has no amount"],
   ["date,amount\n2027-01-01,", "Line 2 has no amount"],
   ["date,amount\n2027-01-01,1\n,5", "Line 3 has no date"],
   ["date,amount\n2027-01-01,€5", "is not in US dollars"],

@@ -33,7 +33,9 @@ interface Entry {
 
 const MOST_PROBLEMS = 20;
 const TOTAL = /\b((sub|grand)?totals?|sum|summe|gesamt\w*|all models)\b/i;
-const DOLLARS = /^(usd|us ?\$|\$|(us )?dollars?)$/i;
+/** In a column that is not read, where "Total" may also begin a project's name. */
+const ONLY_TOTAL = /^((sub|grand|day|daily)[ -]?)?totals?:?$/i;
+const DOLLARS = /^(usd|us ?\$|\$|(us )?dollars?)\.?$/i;
 const TOKENS_PER: Record<string, number> = { tokens: 1, "1000_tokens": 1000 };
 const SETTLED_BY = {
   dateOrder: "Say which with dateOrder=dmy or dateOrder=mdy",
@@ -91,9 +93,11 @@ class RowReader {
   }
 
   /** Undefined for a total of several days, or a note. */
-  read({ line, cells, fault }: Row): Entry | undefined {
+  read({ line, cells, unread, fault }: Row): Entry | undefined {
     const date = cells[this.dateColumn] ?? "";
-    const total = TOTAL.test(cells.model ?? cells.line_item ?? "") || TOTAL.test(cells.token_type ?? "");
+    const total =
+      [cells.model, cells.line_item, cells.token_type].some((cell) => TOTAL.test(cell ?? "")) ||
+      unread.some((cell) => ONLY_TOTAL.test(cell));
     if (TOTAL.test(date) || (total && !date)) return undefined;
     const day = this.days.get(date) ?? this.days.set(date, readDay(date, this.order)).get(date)!;
     if (Object.keys(cells).length <= 1 && !cells.amount && day instanceof Unreadable && !day.ambiguous)
@@ -107,11 +111,11 @@ class RowReader {
     return { ...entry, item, tokens: item.class ? this.tokensOf(cells) : null };
   }
 
-  private amountOf({ amount: cell, currency }: Row["cells"]): bigint {
+  private amountOf({ amount: cell, currency, line_item: item }: Row["cells"]): bigint {
     // OpenAI leaves it empty on a day without costs.
-    if (!cell && /value/i.test(this.table.headers.amount!)) return 0n;
+    if (!cell && !currency && !item && /value/i.test(this.table.headers.amount!)) return 0n;
     if (!cell) throw new RowFault("has no amount");
-    if (currency && !DOLLARS.test(currency))
+    if (currency && !DOLLARS.test(currency.normalize("NFKC")))
       throw new RowFault(`is in ${quoted(currency)}, and not in US dollars`);
     const digits = digitsOf(cell);
     // Where a point groups thousands, commas are decimal marks and do not separate columns.

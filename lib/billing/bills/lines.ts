@@ -45,12 +45,17 @@ const CLASS_WORDS: [RegExp, BillClass][] = [
 
 /** From a vendor's words for it, such as "cached input" or "cache_creation.ephemeral_1h_input_tokens". */
 export function classIn(text: string): Item["class"] {
-  const words = text.slice(0, 200).toLowerCase().replace(/[_.-]/g, " ");
+  const words = text
+    .slice(0, 200)
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s_.-]+/g, " ");
   return CLASS_WORDS.find(([pattern]) => pattern.test(words))?.[1] ?? "";
 }
 
 /** From a model's name, or from one of OpenAI's line items, such as "batch api | gpt-6-sol, cached input". */
-export function itemIn(text: string): Item {
+export function itemIn(written: string): Item {
+  const text = written.slice(0, 1000).normalize("NFKC").replace(/\s+/g, " ");
   const [name = "", ...rest] = text.split("|").at(-1)!.split(",");
   // A model's own name has no spaces, and may hold a word such as "search".
   const whole = /^\S+$/.test(text) && /\d/.test(text) ? "" : classIn(text);

@@ -19,6 +19,8 @@ export interface TableRow<Column extends string> {
   line: number;
   /** Trimmed. Empty cells are left out. */
   cells: Partial<Record<Column, string>>;
+  /** Its cells in the columns that the shape does not name. */
+  unread: string[];
   /** Why its cells cannot be trusted to lie under their headers. */
   fault?: string;
 }
@@ -175,6 +177,7 @@ export function readTable<Column extends string>(
       cells: Object.fromEntries(
         columns.flatMap((column, index) => (column && cells[index] ? [[column, cells[index]]] : [])),
       ) as TableRow<Column>["cells"],
+      unread: cells.filter((_, index) => !columns[index]),
       fault: faultOf(cells, titles),
     }));
   const ignoredHeaders = titles

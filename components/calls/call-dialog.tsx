@@ -1,101 +1,19 @@
-import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { useInPortal } from "@/components/access/principal";
-import { api } from "@/components/data/api";
-import { Amount } from "@/components/format/use-money";
-import { modeLabel } from "@/components/sheets/classes";
-import { SheetView } from "@/components/sheets/sheet-view";
-import { useTenantId } from "@/components/tenants/use-tenant-id";
-import { Badge } from "@/components/ui/badge";
-import { CodeBlock } from "@/components/ui/copy";
 import { Dialog, DialogBody } from "@/components/ui/dialog";
-import { Fold } from "@/components/ui/fold";
-import { Notice } from "@/components/ui/notice";
-import { ErrorState, Skeleton } from "@/components/ui/states";
-import { Mono } from "@/components/ui/text";
-import { type CallDetail, callDetail } from "@/lib/contracts/calls";
-import { tenantsView } from "@/lib/contracts/operator-only";
-import type { CallFlag } from "@/lib/core/calls";
-import { CallAttempts } from "./call-attempts";
-import { CallFacts } from "./call-facts";
-import { CallLines } from "./call-lines";
-import { CallStatus } from "./call-status";
-
-const FLAG_TEXTS: Record<CallFlag, string> = {
-  overrun: "The charge exceeded the hold.",
-  client_left: "The client left before the answer ended.",
-  bulk: "It went in the bulk lane, which uses only what interactive calls leave.",
-  own_key: "The tenant's own key served it, so only the plan's fee is charged.",
-  translated: "Its route speaks another protocol, so the request and the answer were translated.",
-  capped: "The provider was sent a lower output cap than the client asked for or the model allows.",
-  inconsistent_usage: "The provider's token counts contradict each other.",
-  unpriced_usage: "The answer shows something billable that has no price.",
-};
-
-function Explanation({ call }: { call: CallDetail }): ReactNode {
-  return (
-    <>
-      <p className="flex flex-wrap items-center gap-1">
-        <span className="mr-2 text-2xl font-semibold tracking-tight">
-          <Amount of={call.charge} />
-        </span>
-        <CallStatus call={call} />
-        {call.modes.map((mode) => (
-          <Badge key={mode}>{modeLabel(mode)}</Badge>
-        ))}
-      </p>
-      {call.estimated && (
-        <Notice tone="warn">The provider did not report all of this usage, so it is an estimate.</Notice>
-      )}
-      {call.observedCharge !== null && (
-        <Notice tone="accent">
-          The tenant was being observed. It would have been charged <Amount of={call.observedCharge} />.
-        </Notice>
-      )}
-      {call.flags.map((flag) => (
-        <Notice key={flag}>{FLAG_TEXTS[flag]}</Notice>
-      ))}
-      <CallLines call={call} />
-      {call.attempts.length > 1 && <CallAttempts attempts={call.attempts} />}
-      <CallFacts call={call} />
-      {call.rates && call.prices && (
-        <div className="flex flex-col gap-3 border-t pt-4">
-          <Fold
-            title="Rates"
-            summary={`Version ${call.rateVersion}, ${call.exception ? "the tenant's exception" : "before the markup"}`}
-          >
-            <SheetView framed sheet={call.rates} />
-          </Fold>
-          <Fold title="Prices" summary={`Version ${call.priceVersion}`}>
-            <SheetView framed sheet={call.prices} />
-          </Fold>
-          {call.rawUsage && (
-            <Fold title="Usage report" summary="As the provider sent it">
-              <CodeBlock label="Usage report" code={call.rawUsage} />
-            </Fold>
-          )}
-        </div>
-      )}
-    </>
-  );
-}
+import { Mono, TextLink } from "@/components/ui/text";
+import { useScope } from "@/components/usage/use-scope";
+import { CallExplanation } from "./call-explanation";
 
 export function CallDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
-  const tenant = useTenantId();
-  const inPortal = useInPortal();
-  const { data, error, refetch } = useQuery({
-    queryKey: ["call", id, inPortal && tenant],
-    queryFn: async () =>
-      inPortal
-        ? (tenantsView(callDetail, await api.getTenantCall({ params: { tenant, call: id } })) as CallDetail)
-        : api.getCall({ params: { call: id } }),
-  });
+  const description = (
+    <>
+      <Mono>{id}</Mono> · <TextLink href={useScope().href(`/calls/${id}`)}>Open as a page</TextLink>
+    </>
+  );
   return (
-    <Dialog wide title="Call" description={<Mono>{id}</Mono>} onClose={onClose}>
+    <Dialog wide title="Call" description={description} onClose={onClose}>
       <DialogBody>
-        {data && <Explanation call={data} />}
-        {!data &&
-          (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-dvh w-full" />)}
+        <CallExplanation id={id} />
       </DialogBody>
     </Dialog>
   );

@@ -1,17 +1,15 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { useInPortal } from "@/components/access/principal";
+import { useCan, useInPortal } from "@/components/access/principal";
 import { formatMoney } from "@/components/format/money";
-import { formatCount, formatDuration, NONE } from "@/components/format/numbers";
-import { formatSecond } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
+import { formatCount } from "@/components/format/numbers";
+import { formatDatedMinute, formatSecond } from "@/components/format/times";
 import { routeLabel } from "@/components/sheets/classes";
 import { Badge } from "@/components/ui/badge";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Faint, Mono } from "@/components/ui/text";
 import type { CallDetail } from "@/lib/contracts/calls";
 import { inputTokens, outputTokens } from "@/lib/core/usage";
-import { useKeys } from "./use-keys";
 
 const LINK = "rounded-sm text-accent hover:underline";
 
@@ -25,7 +23,8 @@ function Drift({ actual, estimate }: { actual: number; estimate: number }): Reac
 
 export function CallFacts({ call }: { call: CallDetail }): ReactNode {
   const inPortal = useInPortal();
-  const keyName = useKeys(call.tenant)?.find(({ id }) => id === call.key)?.name;
+  const base = `${inPortal ? "/portal" : "/tenants"}/${call.tenant}`;
+  const showsPast = useCan(call.tenant)("billing:read");
   return (
     <Facts>
       {!inPortal && (
@@ -51,10 +50,9 @@ export function CallFacts({ call }: { call: CallDetail }): ReactNode {
         {call.endpoint} {call.stream && <Faint>streamed</Faint>}
       </Fact>
       {call.cost && <Fact label="Cost">{formatMoney(call.cost)}</Fact>}
-      <Fact label="Hold">
-        <Amount of={call.hold} />
+      <Fact label="Rates in force">
+        Version {call.rateVersion} <Faint>since {formatDatedMinute(call.ratesSince)}</Faint>
       </Fact>
-      <Fact label="Ledger entry">{call.entry === null ? NONE : `#${call.entry}`}</Fact>
       <Fact label="Tokens in">
         <Drift actual={inputTokens(call.usage)} estimate={call.estimate.input} />
       </Fact>
@@ -62,11 +60,8 @@ export function CallFacts({ call }: { call: CallDetail }): ReactNode {
         <Drift actual={outputTokens(call.usage)} estimate={call.estimate.output} />
       </Fact>
       <Fact label="Started">{formatSecond(call.startedAt)}</Fact>
-      <Fact label="Wait">{formatDuration(call.waitMs)}</Fact>
-      <Fact label="First byte">{formatDuration(call.firstByteMs)}</Fact>
-      <Fact label="Latency">{formatDuration(call.latencyMs)}</Fact>
       <Fact label="Key">
-        {keyName} <Mono>{call.key}</Mono>
+        {call.keyName} <Mono>{call.key}</Mono>
       </Fact>
       {call.endUser && <Fact label="End user">{call.endUser}</Fact>}
       {call.tags.length > 0 && (
@@ -86,6 +81,13 @@ export function CallFacts({ call }: { call: CallDetail }): ReactNode {
       {call.providerRequestId && (
         <Fact label="Provider's request ID">
           <Mono>{call.providerRequestId}</Mono>
+        </Fact>
+      )}
+      {showsPast && (
+        <Fact label="Plan, limits and balance">
+          <Link href={`${base}/past?at=${call.startedAt}`} className={LINK}>
+            As they stood then
+          </Link>
         </Fact>
       )}
     </Facts>

@@ -37,7 +37,7 @@ function columnsFor(tenant: string): Column<StoredObject>[] {
       from: "lg",
       cell: ({ call }) =>
         call && (
-          <Link href={`/tenants/${tenant}/calls?call=${call}`} className="text-accent hover:underline">
+          <Link href={`/tenants/${tenant}/calls/${call}`} className="text-accent hover:underline">
             A call
           </Link>
         ),

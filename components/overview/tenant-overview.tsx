@@ -10,6 +10,7 @@ import { spanBefore } from "@/components/charts/spans";
 import { Trend } from "@/components/charts/trend";
 import { useRange } from "@/components/charts/use-range";
 import { api } from "@/components/data/api";
+import { WhyLink } from "@/components/explain/why-link";
 import { Amount, useMoney } from "@/components/format/use-money";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Section } from "@/components/ui/card";
@@ -41,7 +42,7 @@ function SpendTrend({ report, readAtMs }: { report: UsageReport; readAtMs: numbe
 
 function UsageSummary(): ReactNode {
   const router = useRouter();
-  const { inPortal, href } = useScope();
+  const { tenant, inPortal, href } = useScope();
   const { spend } = measuresIn(useMoney());
   const range = useRange("30d");
   const query = useUsage(range, { split: "model", top: 5 });
@@ -51,7 +52,12 @@ function UsageSummary(): ReactNode {
     <ReportFrame
       range={range}
       query={query}
-      trailing={<TextLink href={href("/usage", range.search)}>Explore</TextLink>}
+      trailing={
+        <span className="flex gap-4">
+          <WhyLink range={range} tenant={tenant} />
+          <TextLink href={href("/usage", range.search)}>Explore</TextLink>
+        </span>
+      }
     >
       <UsageChart
         {...shared}

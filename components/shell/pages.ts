@@ -104,10 +104,16 @@ export const CONSOLE: Section[] = [
   },
 ];
 
+const TENANT_USAGE = [
+  page("/usage", "Charts", "usage:read"),
+  page("/explanation", "Why it changed", "usage:read"),
+  page("/past", "As it stood", "billing:read"),
+];
+
 /** The operator's tabs, below /tenants/ID. */
 export const TENANT: Section[] = [
   single(page("", "Overview", "usage:read")),
-  single(page("/usage", "Usage", "usage:read")),
+  { label: "Usage", pages: TENANT_USAGE },
   single(page("/calls", "Calls", "calls:read")),
   single(page("/quotas", "Quotas", "limits:read")),
   single(page("/rates", "Rates", "rates:read")),
@@ -135,7 +141,7 @@ export const TENANT: Section[] = [
 /** A tenant's sidebar, below /portal/ID. */
 export const PORTAL: Section[] = [
   single(page("", "Overview", "usage:read"), House),
-  single(page("/usage", "Usage", "usage:read"), ChartColumn),
+  { label: "Usage", icon: ChartColumn, pages: TENANT_USAGE },
   single(page("/calls", "Calls", "calls:read"), ScrollText),
   {
     label: "Keys",

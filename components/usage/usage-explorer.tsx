@@ -2,6 +2,7 @@
 
 import type { ComponentProps, ReactNode } from "react";
 import { useRange } from "@/components/charts/use-range";
+import { WhyLink } from "@/components/explain/why-link";
 import { useMoney } from "@/components/format/use-money";
 import { Segmented } from "@/components/ui/segmented";
 import type { UsageRanking } from "@/lib/contracts/usage";
@@ -77,7 +78,13 @@ export function UsageExplorer(): ReactNode {
       controls={<FilterControls range={range} slice={slice} />}
       trailing={<SplitControl slice={slice} />}
     >
-      <UsageChart {...shared} tall groups={groups} measure={inPortal ? spend : charges} />
+      <UsageChart
+        {...shared}
+        tall
+        groups={groups}
+        measure={inPortal ? spend : charges}
+        action={<WhyLink range={range} tenant={tenant ?? filters.tenant} />}
+      />
       {split && <RankControl slice={slice} />}
       {split && (
         <SplitTable

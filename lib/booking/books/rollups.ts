@@ -45,7 +45,7 @@ export function checkRollups(tx: Transaction, period: Period): Promise<Finding[]
       ),
     ),
   );
-  const splits = (["model", "key", "provider"] as const).flatMap((dimension) =>
+  const splits = (["model", "key", "provider", "basis"] as const).flatMap((dimension) =>
     (["day", "week"] as const).map((grain) =>
       differences(
         `the ${grain} rollups by ${dimension} differ from the totals`,

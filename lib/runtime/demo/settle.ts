@@ -125,6 +125,7 @@ export function settle(call: PlannedCall, caller: Caller): SettledCall | null {
     };
     settled.failedAttempts = JSON.stringify([attempt]);
   }
+  if (call.leftMs) Object.assign(settled, { leftMs: call.leftMs, flags: [...settled.flags, "client_left"] });
   if (call.breaksOff) Object.assign(settled, { status: "failed", errorCode: "provider_disconnected" });
   const terms = {
     startMs: call.timeMs,

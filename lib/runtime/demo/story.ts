@@ -38,6 +38,6 @@ export interface Story {
   calls?(hour: Hour): PlannedCall[];
   refusals?(hour: Hour): Refusals[];
   /** Alters a call, past or live, before it is made. False drops it. */
-  reshape?(call: PlannedCall, daysAgo: number, dice: Dice): false | void;
+  reshape?(call: PlannedCall, daysAgo: number, dice: Dice, stage: Stage): false | void;
   live?(live: Live): Promise<void>;
 }

@@ -30,6 +30,8 @@ export interface PlannedCall {
   refused?: { status: number; code: string; failsOver?: boolean };
   /** The provider's answer breaks off before it reports usage. */
   breaksOff?: boolean;
+  /** The client gives up this long after it began, and the answer is read to its end all the same. */
+  leftMs?: number;
 }
 
 /** By local hour. They average 1. */

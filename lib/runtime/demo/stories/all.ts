@@ -11,6 +11,7 @@ import { noisyNeighbour } from "./noisy-neighbour";
 import { opening } from "./opening";
 import { outgrownLimits } from "./outgrown-limits";
 import { people } from "./people";
+import { plantedCauses } from "./planted-causes";
 import { signUps } from "./sign-ups";
 import { statements } from "./statements";
 import { topUps } from "./top-ups";
@@ -26,6 +27,7 @@ export const STORIES: Story[] = [
   churn,
   mishaps,
   alerts,
+  plantedCauses,
   topUps,
   statements,
   bills,
@@ -33,5 +35,5 @@ export const STORIES: Story[] = [
 
 /** Lets every story alter the call, and says whether it is still to be made. */
 export function reshape(stage: Stage, call: PlannedCall, dice: Dice): boolean {
-  return STORIES.every((story) => story.reshape?.(call, stage.daysAgo(call.timeMs), dice) !== false);
+  return STORIES.every((story) => story.reshape?.(call, stage.daysAgo(call.timeMs), dice, stage) !== false);
 }

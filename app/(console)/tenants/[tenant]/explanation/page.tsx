@@ -1,0 +1,1 @@
+export { PeriodPage as default } from "@/components/explain/period-page";

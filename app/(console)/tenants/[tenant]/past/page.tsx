@@ -1,0 +1,1 @@
+export { PastPage as default } from "@/components/explain/past-page";

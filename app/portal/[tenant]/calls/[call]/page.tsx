@@ -1,0 +1,1 @@
+export { OneCall as default } from "@/app/call-page";

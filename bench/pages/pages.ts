@@ -41,6 +41,7 @@ async function samplesOf(pg: Client, tenant: string): Promise<Samples> {
     ...{ tenant: [tenant], call: [id], key: [key_id], model: [model], provider: [provider], plan: ["bench"] },
     ...{ endUser: ["user-0"], tag: ["prod"], limit: ["200"], rpm: ["20"] },
     month: [monthAt(timeOfCall(id), "UTC")],
+    at: [new Date(timeOfCall(id)).toISOString()],
     search: [tenant, id, provider_request_id],
     cursor: [id, entry_seq ?? "1", tenantAt(TENANTS / 2)],
   };

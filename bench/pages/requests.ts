@@ -16,8 +16,9 @@ export interface PageRequest {
 
 const NOTHING = "nothing-is-called-this";
 
+const daysAgo = (days: number): string => new Date(Date.now() - days * DAY_MS).toISOString();
+
 function periods(): Query[] {
-  const daysAgo = (days: number): string => new Date(Date.now() - days * DAY_MS).toISOString();
   return [
     { range: "7d", timeZone: "Europe/Paris" },
     { range: "30d", timeZone: "Asia/Kolkata" },
@@ -25,6 +26,11 @@ function periods(): Query[] {
     { from: daysAgo(77.3), to: daysAgo(16.1), timeZone: "Asia/Kathmandu" },
     { from: daysAgo(40.5), to: daysAgo(40.4) },
   ];
+}
+
+/** A past day, and the longest span that a week earlier does not overlap. */
+function lastDays(query: Query): Query[] {
+  return [1, 6].map((days) => ({ ...query, from: daysAgo(9.3 + days), to: daysAgo(9.3) }));
 }
 
 /** Each choice and each sample on its own, and again over a month in a half-hour zone, or in the other order. */
@@ -41,6 +47,7 @@ function queriesOf(schema: z.ZodObject | undefined, samples: Samples): Query[] {
   const wider = singles.flatMap((single) => [
     { ...known(periods()[1]!), ...single },
     { ...known({ order: "desc" }), ...single },
+    ...("against" in single ? lastDays(single) : []),
     ...("split" in single ? periods().map((period) => ({ ...period, ...single })) : []),
   ]);
   const queries = [{}, ...periods().map(known), ...singles, ...wider].filter(

@@ -38,8 +38,9 @@ async function addCatalog(sluice: Installation): Promise<void> {
 }
 
 const TENANTS_SQL = `
-  INSERT INTO tenants (id, name, plan_id, observe)
-  SELECT 'tenant-' || rank, 'Tenant ' || md5(rank::text), 'bench', CASE WHEN rank % 10 = 7 THEN true END
+  INSERT INTO tenants (id, name, plan_id, observe, created_at)
+  SELECT 'tenant-' || rank, 'Tenant ' || md5(rank::text), 'bench', CASE WHEN rank % 10 = 7 THEN true END,
+    now() - interval '${DAYS + 1} days'
   FROM generate_series(1, ${TENANTS}) AS rank;
   INSERT INTO keys (id, tenant_id, name, hash, hint)
   SELECT 'key_' || left(md5(rank || '-' || number), 16), 'tenant-' || rank, 'Key ' || number, md5(rank || ' ' || number), 'abcd'

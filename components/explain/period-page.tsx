@@ -15,6 +15,7 @@ import { Skeleton } from "@/components/ui/states";
 import { ReportFrame } from "@/components/usage/report-frame";
 import { periodOf } from "@/components/usage/use-usage";
 import { type Comparison, COMPARISONS, type PeriodExplanation } from "@/lib/contracts/explain";
+import { type PeriodQuery, USAGE_RANGES } from "@/lib/contracts/usage";
 import { MINUTE_MS } from "@/lib/core/time";
 import { Change } from "./change";
 import { Findings } from "./findings";
@@ -29,6 +30,12 @@ const COMPARISON_LABELS: Record<Comparison, string> = {
   month: "Against a month earlier",
 };
 const AGAINST = parseAsStringLiteral(COMPARISONS).withDefault("previous").withOptions({ history: "push" });
+
+/** By its name where the API has one, so that the last 24 hours are compared with the same hours of the day. */
+function askedFor(range: Range): Partial<PeriodQuery> {
+  const named = USAGE_RANGES.find((name) => name === range.preset);
+  return named ? { range: named, timeZone: range.tz } : periodOf(range);
+}
 
 /** Most questions are about one day, which the range's own form would take four fields for. */
 function DayPicker({ range }: { range: Range }): ReactNode {
@@ -93,7 +100,7 @@ export function PeriodPage(): ReactNode {
     queryFn: async ({ signal }) => {
       const explanation = await api.explainPeriod({
         params: { tenant },
-        query: { ...periodOf(range), against },
+        query: { ...askedFor(range), against },
         signal,
       });
       return { ...explanation.now, explanation };

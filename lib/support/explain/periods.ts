@@ -46,7 +46,9 @@ export function periodsOf(query: ExplanationQuery): Periods {
     refuse("from", `At most ${MOST_EXPLAINED_DAYS} days can be explained at once.`);
 
   const back =
-    against === "previous" ? lengthOf(at(asked.fromMs), at(asked.toMs), !query.to) : { [against]: 1 };
+    against === "previous"
+      ? lengthOf(at(asked.fromMs), at(asked.toMs), !!query.from && !query.to)
+      : { [against]: 1 };
   const [fromMs, toMs] = [now.fromMs, now.toMs].map((timeMs) => at(timeMs).minus(back).toMillis());
   if (against !== "previous" && toMs! > now.fromMs)
     refuse(

@@ -297,12 +297,14 @@ describe("the call log", () => {
 
     test("a client that leaves an export harms nothing", async () => {
       const headers = { authorization: `Bearer ${stack.adminToken}` };
-      for (let reads = 0; reads < 12; reads++) {
-        const { body } = await fetch(`${stack.url}/api/v1/tenants/many/calls.csv`, { headers });
-        const reader = body.getReader();
-        for (let read = 0; read < reads % 6; read++) await reader.read();
-        await reader.cancel();
-      }
+      // More than the sockets hold, so that the server is waiting for its client when that leaves.
+      await stack.pg.query("UPDATE calls SET tags = ARRAY[repeat('t', 3000)] WHERE tenant_id = 'many'");
+      const begin = () => fetch(`${stack.url}/api/v1/tenants/many/calls.csv`, { headers });
+      await (await begin()).body.cancel();
+      const stalled = await begin();
+      await (await begin()).arrayBuffer();
+      await stalled.body.cancel();
+      await stack.pg.query("UPDATE calls SET tags = '{}' WHERE tenant_id = 'many'");
       expect(rowsOf(await stack.api("GET", "/tenants/many/calls.csv?endUser=rare"))).toHaveLength(2);
       expect(stack.output()).not.toMatch(/ERR_INVALID_STATE|ResponseAborted|already closed/);
     });

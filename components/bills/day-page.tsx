@@ -11,6 +11,7 @@ import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { type Column, DataTable, NoRows } from "@/components/ui/data-table";
+import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
 import { Faint, TextLink } from "@/components/ui/text";
 import type { BillDetail, ComparedLine, Gap } from "@/lib/contracts/bills";
@@ -117,6 +118,11 @@ export function DayPage(day: Day): ReactNode {
           )
         }
       />
+      {data?.status === "open" && (
+        <Notice>
+          This bill was read before the provider had counted the whole day, so its causes may yet change.
+        </Notice>
+      )}
       <Card>
         <dl className="grid grid-cols-3 divide-x">
           {(Object.keys(SIDES) as (keyof typeof SIDES)[]).map((side) => (

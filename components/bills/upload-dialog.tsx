@@ -18,12 +18,13 @@ const READINGS = {
   unit: ["Amounts", { dollars: "In dollars", cents: "In cents" }],
 } as const;
 
-function tell({ days, skippedLines }: BillUpload): void {
+function tell({ days, skippedLines, ignoredColumns }: BillUpload): void {
   const differing = days.filter(({ status }) => status === "differs").length;
   const skipped =
     skippedLines.length > 0 ? ` Left out ${countOf(skippedLines.length, "row")} of totals or notes.` : "";
+  const ignored = ignoredColumns.length > 0 ? ` Not read: ${ignoredColumns.slice(0, 12).join(", ")}.` : "";
   toast.success(`Compared ${countOf(days.length, "day")}`, {
-    description: `${differing || "None"} past the tolerance.${skipped}`,
+    description: `${differing || "None"} past the tolerance.${skipped}${ignored}`,
   });
 }
 

@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import { uploadBill } from "@/lib/billing/bills/bills";
+import { putBillTolerance, uploadBill } from "@/lib/billing/bills/bills";
 import { routes } from "@/lib/contracts/routes";
 import { BILL_CLASSES, dayOf } from "@/lib/core/bills";
 import { formatDecimal, parseDecimal } from "@/lib/core/money";
@@ -39,6 +39,7 @@ function bypassOn(day: string): Row[] {
 async function uploadBills(stage: Stage): Promise<void> {
   const daysBack = (days: number): string => dayOf(stage.timeOf(LATEST) - days * DAY_MS);
   const [from, to] = [dayOf(stage.timeOf(HISTORY_DAYS)), daysBack(1)];
+  await stage.change("finance", routes.putBillTolerance, (tx) => putBillTolerance(tx, { amount: "0.1" }));
   for (const provider of Object.keys(PROVIDERS)) {
     const rows = (await readProviderCosts(db(), { provider, from, to })).flatMap((cost) =>
       billedFor(cost, to),

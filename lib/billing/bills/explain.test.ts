@@ -52,6 +52,12 @@ test.each<[string, BillLine[], ProviderCost[], string[]]>([
   ["a model that nobody called", [billed("a", "", "2"), billed("b", "", "5")], [input], ["bypass 5"]],
   ["perhaps one model under two names", [billed("b", "", "3")], [input], ["unexplained 3", "unexplained -2"]],
   ["a credit", [billed("a", "", "2"), billed("a", "adjustment", "-1")], [input], ["adjustment -1"]],
+  [
+    "many calls, each rounded",
+    [billed("a", "input", "2.001", 1)],
+    [booked("a", "input", "2.0014"), booked("a", "", "0", { calls: 1e6 })],
+    ["rounding -0.0004"],
+  ],
   ["whole cents", [billed("a", "", "2")], [booked("a", "input", "2.004")], ["rounding -0.004"]],
   [
     "searches without a model",

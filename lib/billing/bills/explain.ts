@@ -28,13 +28,13 @@ const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** A bill in whole cents may have been rounded to them. Sluice rounds each call to a nano-dollar. */
-function slackOf({ billed }: Pair): Nanos {
-  return billed !== 0n && billed % CENT === 0n ? CENT : 1000n + abs(billed) / MILLION;
+function slackOf({ billed }: Pair, { calls }: Match): Nanos {
+  return (billed !== 0n && billed % CENT === 0n ? CENT : 1000n) + BigInt(calls);
 }
 
 function split(pair: Pair, match: Match): Split {
   const { billed, booked, bookedTokens, lowest, highest } = pair;
-  const [gap, slack] = [billed - booked, slackOf(pair)];
+  const [gap, slack] = [billed - booked, slackOf(pair, match)];
   const none = { pair, rounding: 0n, price: 0n, volume: 0n, vague: 0n };
   // A class that a bill with counts leaves out had no tokens.
   const absent = billed === 0n && [...match.pairs.values()].some((each) => each.billedTokens !== null);

@@ -20,6 +20,7 @@ export interface Match {
   /** Ours, whose calls it served. */
   models: Set<string>;
   pairs: Map<Item["class"], Pair>;
+  calls: number;
   onBill: boolean;
   inBooks: boolean;
   guesses: Pick<ProviderCost, "estimated" | "lost" | "guessedCost" | "worstCost">;
@@ -53,6 +54,7 @@ export function matchDay(bill: BillLine[], costs: ProviderCost[]): Match[] {
       name,
       models: new Set(),
       pairs: new Map(),
+      calls: 0,
       onBill: false,
       inBooks: false,
       guesses,
@@ -70,6 +72,7 @@ export function matchDay(bill: BillLine[], costs: ProviderCost[]): Match[] {
     const item = place({ model: cost.providerModel, class: cost.class });
     const match = matchOf(item);
     match.inBooks = true;
+    match.calls += cost.calls;
     match.models.add(cost.model);
     for (const count of ["estimated", "lost"] as const) match.guesses[count] += cost[count];
     for (const amount of ["guessedCost", "worstCost"] as const) match.guesses[amount] += cost[amount];

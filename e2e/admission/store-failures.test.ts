@@ -155,7 +155,10 @@ test("a Postgres that has gone back in time overrules Redis", async () => {
   await stack.pg.query(`BEGIN; SET LOCAL session_replication_role = replica;
     DELETE FROM grants WHERE tenant_id = '${acme.id}' AND entry_seq > 1;
     DELETE FROM entries WHERE tenant_id = '${acme.id}' AND seq > 1;
-    UPDATE accounts SET seq = 1, balance = 20000000 WHERE tenant_id = '${acme.id}'; COMMIT`);
+    DELETE FROM seals WHERE tenant_id = '${acme.id}';
+    UPDATE accounts SET seq = 1, balance = 20000000,
+      remainders = (SELECT move_credit('{}', grant_ids, moved) FROM entries WHERE tenant_id = '${acme.id}')
+    WHERE tenant_id = '${acme.id}'; COMMIT`);
   await acme.call(ONE_CENT_CALL);
   await acme.expectBalance("0.01");
   expect((await untilServed(acme, { max_tokens: 2000 })).status).toBe(402);

@@ -148,7 +148,7 @@ test("every page behind the sign-in is in a table, or shows one row of a page th
     .map((file) => `/${file}`.replace(/\/\(\w+\)|\/page\.tsx$/g, ""));
   expect(onDisk).toEqual(expect.arrayContaining(inTables));
   expect(
-    onDisk.filter((url) => ![url, url.replace(/\/\[\w+\]$/, "")].some((each) => inTables.includes(each))),
+    onDisk.filter((url) => ![url, url.replace(/(\/\[\w+\])+$/, "")].some((each) => inTables.includes(each))),
   ).toEqual([]);
 });
 

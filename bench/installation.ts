@@ -1,4 +1,5 @@
-import type { ChildProcess } from "node:child_process";
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
@@ -80,7 +81,13 @@ export class Installation {
     if (!booked) throw new Error(`Sluice had not booked the calls of ${tenant} a minute after the last one`);
   }
 
+  /** By the full check, since the API answers for large books from what workers have covered so far. */
   async booksAreOk(): Promise<boolean> {
-    return (await this.api<{ ok: boolean }>("GET", "/books")).ok;
+    const env = { ...process.env, ...this.stores() };
+    const check = spawn(process.execPath, [join(PACKAGE_ROOT, "bin/sluice.js"), "books"], {
+      env,
+      stdio: "inherit",
+    });
+    return (await once(check, "exit"))[0] === 0;
   }
 }

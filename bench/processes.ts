@@ -15,6 +15,8 @@ export interface Contender extends Target {
   process: ChildProcess;
   /** Work that the load left behind, which counts towards the round's time. */
   finishRound?(load: Load): Promise<void>;
+  /** Work that it puts off until it is idle, which does not. */
+  rest?(): Promise<void>;
 }
 
 function pin(pid: number, cores: string): void {

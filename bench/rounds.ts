@@ -25,7 +25,9 @@ async function measure({ contender, workload }: Entrant, seconds: number): Promi
   await contender.finishRound?.(load);
   const { calls, medianMs, failures } = load;
   const perSecond = (calls * 1000) / (performance.now() - start);
-  return { perSecond, cpuUs: (cpuMicroseconds(contender) - cpuBefore) / calls, medianMs, failures };
+  const cpuUs = (cpuMicroseconds(contender) - cpuBefore) / calls;
+  await contender.rest?.();
+  return { perSecond, cpuUs, medianMs, failures };
 }
 
 /** Medians over the rounds. The entrants take turns, so that a busy moment on the machine hurts them alike. */

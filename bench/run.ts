@@ -2,6 +2,7 @@ import { chmodSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { measureManyTenants } from "./many-tenants";
 import { measureFairness } from "./noisy/fairness";
 import { measurePages } from "./pages/pages";
 import { leaveMeasuredCore } from "./processes";
@@ -32,6 +33,7 @@ const folder = mkdtempSync(join(tmpdir(), "sluice-bench-"));
 chmodSync(folder, 0o711);
 try {
   await measureSpeed(options.only, plan, join(folder, "speed"));
+  await measureManyTenants(options.only, plan, join(folder, "tenants"));
   await measureFairness(options, join(folder, "fairness"));
   await measureReconciling(options.only, join(folder, "reconcile"));
   await measurePages(

@@ -21,7 +21,8 @@ export interface Sluice extends Contender {
   checkBooked(): Promise<number>;
 }
 
-export async function startSluice(providerOrigin: string, dataFolder: string): Promise<Sluice> {
+/** With a provider and a model for each protocol, and the plan `bench`. */
+export async function startWithCatalog(providerOrigin: string, dataFolder: string): Promise<Installation> {
   const sluice = await Installation.start(dataFolder);
   for (const protocol of PROTOCOLS) {
     const baseUrl = protocol === "openai" ? `${providerOrigin}/v1` : providerOrigin;
@@ -31,6 +32,11 @@ export async function startSluice(providerOrigin: string, dataFolder: string): P
     await sluice.api("PUT", `/models/${modelOf(protocol)}`, { maxOutputTokens: 4096, routes });
   }
   await sluice.api("PUT", "/plans/bench", { limits: LIMITS, markupPercent: "20" });
+  return sluice;
+}
+
+export async function startSluice(providerOrigin: string, dataFolder: string): Promise<Sluice> {
+  const sluice = await startWithCatalog(providerOrigin, dataFolder);
   const key = await sluice.addTenant("bench", "bench");
   const signingKey = await sluice.api<NewSigningKey>("POST", "/signing-keys", { name: "bench" });
 

@@ -38,7 +38,10 @@ describe("tenants", () => {
       vendors: null,
       regions: ["eu"],
       ownKeyFallback: false,
+      creditLimit: null,
+      timeZone: "UTC",
       planTerms: {
+        creditLimit: "0",
         vendors: ["azure"],
         regions: ["us"],
         limits: { rpm: 600, rpd: 5000 },
@@ -48,6 +51,7 @@ describe("tenants", () => {
         observe: true,
       },
       terms: {
+        creditLimit: "0",
         vendors: ["azure"],
         regions: ["eu"],
         limits: { rpm: 900, rpd: 5000 },
@@ -131,6 +135,9 @@ describe("grants", () => {
       balance: "50",
       held: "0",
       unbooked: "0",
+      unposted: "0",
+      owed: "0",
+      creditLimit: "0",
       spendable: "50",
     });
     expect((await stack.ok("GET", "/audit?tenant=payer")).items).toHaveLength(3);

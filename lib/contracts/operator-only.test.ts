@@ -12,6 +12,8 @@ const THEIRS = [
   /^\/tenants\/\{tenant\}\/providers\S* (items\.)?provider$/,
   // How its own charge was reckoned.
   /\.charge\.(unitPrice|unpriced)$/,
+  // What it pays for a pack of credit.
+  /^\/tenants\/\{tenant\}\/top-ups\S* (items\.|packs\.)?price$/,
   // A count of its own calls, which names no account.
   /\.provider429s$/,
 ];

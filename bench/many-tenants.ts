@@ -1,0 +1,112 @@
+import { Redis } from "ioredis";
+import { KEY_PREFIX } from "@/lib/admission/scripts";
+import type { NewSigningKey } from "@/lib/contracts/signing-keys";
+import type { UsageReport } from "@/lib/contracts/usage";
+import { waitFor } from "@/lib/core/waiting";
+import { withPostgres } from "@/lib/runtime/stores/postgres-client";
+import type { Installation } from "./installation";
+import { startPortkey } from "./peers";
+import { peakMegabytes, stop, type Contender } from "./processes";
+import { startInstantProvider } from "./provider";
+import { takeTurns, type Plan } from "./rounds";
+import { startWithCatalog } from "./sluice";
+import { tokenSigner } from "./tokens";
+import { workloadsOf, type Workload } from "./workloads";
+
+const TITLE = "Budgets and alerts for 10,000 tenants";
+const TENANTS = Array.from({ length: 10_000 }, (_, index) => `tenant-${index}`);
+const PATIENCE_MS = 120_000;
+
+interface Side {
+  contender: Contender;
+  workload: Workload;
+  /** Throws unless exactly the answered calls were booked, and the books are ok. */
+  check(): Promise<void>;
+}
+
+async function switchAlertsOff(sluice: Installation): Promise<void> {
+  const rules = await sluice.api<object>("GET", "/alert-rules");
+  await sluice.api(
+    "PUT",
+    "/alert-rules",
+    Object.fromEntries(Object.keys(rules).map((rule) => [rule, { on: false }])),
+  );
+}
+
+/** So that one side's folding does not fall into the other's round. */
+async function untilFolded(sluice: Installation): Promise<void> {
+  await withPostgres(sluice.stores().DATABASE_URL!, (pg) =>
+    waitFor(async () => (await pg.query("SELECT FROM rollup_changes LIMIT 1")).rowCount === 0, PATIENCE_MS),
+  );
+}
+
+/** Calls go round the tenants in turn, which is the worst case for batching. */
+async function startSide(providerOrigin: string, dataFolder: string, budgets: boolean): Promise<Side> {
+  const sluice = await startWithCatalog(providerOrigin, dataFolder);
+  if (budgets)
+    await sluice.api("PUT", "/plans/bench/budgets/monthly", { amount: "500", alertAt: [50, 80, 100] });
+  else await switchAlertsOff(sluice);
+  await sluice.api(
+    "POST",
+    "/tenant-imports",
+    ["id,plan,opening credit", ...TENANTS.map((id) => `${id},bench,1000`)].join("\n"),
+  );
+  const signingKey = await sluice.api<NewSigningKey>("POST", "/signing-keys", { name: "bench" });
+  const tokens = TENANTS.map((tenant) => tokenSigner(signingKey, tenant)());
+  const redis = new Redis(sluice.stores().REDIS_URL!);
+  sluice.first.process.once("exit", () => redis.disconnect());
+  redis.on("error", () => {});
+
+  let [turn, calls] = [0, 0];
+  const contender: Contender = {
+    name: budgets ? "Sluice, with a blocking budget each and alerts" : "Sluice, without",
+    ...sluice.first,
+    headers: {},
+    async finishRound(load): Promise<void> {
+      if (load.failures > 0) throw new Error(`Sluice failed ${load.failures} calls`);
+      calls += load.calls;
+      await waitFor(async () => (await redis.xlen(`${KEY_PREFIX}journal`)) === 0, PATIENCE_MS);
+    },
+    rest: () => untilFolded(sluice),
+  };
+  return {
+    contender,
+    workload: { ...workloadsOf("chat")[0]!, credential: () => tokens[turn++ % tokens.length]! },
+    async check(): Promise<void> {
+      const { totals } = await sluice.api<UsageReport>("GET", "/usage?range=24h");
+      if (totals.calls !== calls) throw new Error(`${calls} calls were answered, and ${totals.calls} booked`);
+      if (!(await sluice.booksAreOk())) throw new Error("The books are not ok");
+    },
+  };
+}
+
+export async function measureManyTenants(only: string, plan: Plan, dataFolder: string): Promise<void> {
+  if (!TITLE.includes(only)) return;
+  console.log(`\n${TITLE}`);
+  const provider = await startInstantProvider();
+  const sides: Side[] = [];
+  const portkey = await startPortkey(provider.origin);
+  try {
+    for (const budgets of [false, true])
+      sides.push(await startSide(provider.origin, `${dataFolder}-${budgets ? "with" : "without"}`, budgets));
+    const results = await takeTurns(
+      [...sides, { contender: portkey, workload: workloadsOf("chat")[0]! }],
+      plan,
+    );
+    const rows = results.map(({ contender, perSecond, cpuUs }) => [
+      contender.name,
+      {
+        "calls/s": Math.round(perSecond),
+        "x without": Number((perSecond / results[0]!.perSecond).toFixed(3)),
+        "x Portkey": Number((perSecond / results.at(-1)!.perSecond).toFixed(1)),
+        "CPU per call, µs": Math.round(cpuUs),
+        "peak MB": Math.round(peakMegabytes(contender)),
+      },
+    ]);
+    console.table(Object.fromEntries(rows));
+    for (const side of sides) await side.check();
+  } finally {
+    await Promise.all([portkey, ...sides.map(({ contender }) => contender)].map(stop));
+    provider.close();
+  }
+}

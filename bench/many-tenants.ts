@@ -29,7 +29,7 @@ async function switchAlertsOff(sluice: Installation): Promise<void> {
   await sluice.api(
     "PUT",
     "/alert-rules",
-    Object.fromEntries(Object.keys(rules).map((rule) => [rule, { on: false }])),
+    Object.fromEntries(Object.keys(rules).map((rule) => [rule, { enabled: false }])),
   );
 }
 

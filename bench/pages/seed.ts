@@ -8,7 +8,7 @@ import { publishPending } from "@/lib/publishing/publish";
 import { db } from "@/lib/stores/postgres";
 import { UNBILLED } from "@/lib/usage/basis";
 import { foldRollups } from "@/lib/usage/fold";
-import { oldestMinuteMs } from "@/lib/usage/grains";
+import { GRAIN_MS, oldestMinuteMs } from "@/lib/usage/grains";
 import { BINS_PER_DOUBLING, DIGITS_PER_BIN } from "@/lib/usage/histogram";
 import { ensurePartitions } from "@/lib/usage/record-calls";
 import type { Installation } from "../installation";
@@ -46,19 +46,21 @@ const TENANTS_SQL = `
   SELECT 'key_' || left(md5(rank || '-' || number), 16), 'tenant-' || rank, 'Key ' || number, md5(rank || ' ' || number), 'abcd'
   FROM generate_series(1, ${TENANTS}) AS rank, generate_series(0, CASE WHEN rank <= 100 THEN 9 ELSE 1 END) AS number`;
 
+/** Each begins in the first two thirds of a quarter of an hour, so that one entry can cover it. */
 function sessionsSql(calls: number, endMs: number): string {
   const sessions = Math.ceil(calls / SESSION_CALLS);
   return `
     SELECT setseed(0.5);
     CREATE TEMPORARY TABLE sessions AS
-    SELECT ${endMs} - (number::bigint * ${DAYS * DAY_MS}) / ${sessions} AS ms, rank,
+    SELECT at - at % ${GRAIN_MS.quarter} / 3 AS ms, rank,
       1 + row_number() OVER (PARTITION BY rank ORDER BY number DESC) AS seq,
       'key_' || left(md5(rank || '-' || floor(random() ^ 2 * CASE WHEN rank <= 100 THEN 10 ELSE 2 END)), 16) AS key_id,
       'model-' || floor(random() ^ 2 * ${MODELS}) AS model, 'provider-' || floor(random() ^ 2 * ${PROVIDERS}) AS provider,
       CASE WHEN rank % 2 = 1 THEN 'user-' || floor(random() ^ 3 * (5 + 2000 / rank)) END AS end_user,
       CASE WHEN rank % 4 = 1 THEN ARRAY['feature-' || floor(random() ^ 2 * 12), 'prod'] END AS tags
     FROM (
-      SELECT number, CASE WHEN random() < ${LARGEST_SHARE} THEN 1 ELSE floor(2 * ${(TENANTS + 1) / 2} ^ random())::int END AS rank
+      SELECT number, ${endMs} - (number::bigint * ${DAYS * DAY_MS}) / ${sessions} AS at,
+        CASE WHEN random() < ${LARGEST_SHARE} THEN 1 ELSE floor(2 * ${(TENANTS + 1) / 2} ^ random())::int END AS rank
       FROM generate_series(1, ${sessions}) AS number) AS drawn`;
 }
 

@@ -3,41 +3,58 @@ import { type ReactNode, useState } from "react";
 import { useForm } from "react-hook-form";
 import { useCan, useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
+import { useTenant } from "@/components/data/queries";
 import { formatCount } from "@/components/format/numbers";
 import { formatZonedMinute } from "@/components/format/times";
 import { capitalise } from "@/components/format/words";
 import { SelectField, TextField } from "@/components/forms/fields";
 import { ConfirmDialog, FormDialog } from "@/components/forms/form-dialog";
 import { limitsBody, limitValues } from "@/components/forms/values";
+import { useAllowance } from "@/components/support/use-allowance";
+import type { TenantDialogProps } from "@/components/tenants/tenant-dialogs";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { type Column, DataTable, NoRows } from "@/components/ui/data-table";
 import { FieldRow } from "@/components/ui/field";
+import { Notice } from "@/components/ui/notice";
 import { Faint, LimitsText } from "@/components/ui/text";
 import { type Boost, boostInput } from "@/lib/contracts/quotas";
-import { LIMIT_LABELS, LIMIT_NAMES, type Limits } from "@/lib/core/limits";
+import type { Allowance } from "@/lib/contracts/support";
+import { LIMIT_LABELS, LIMIT_NAMES } from "@/lib/core/limits";
 import { HOUR_MS } from "@/lib/core/time";
 import { useLimits } from "./use-limits";
 
 const HOURS = { 1: "1 hour", 4: "4 hours", 24: "1 day", 72: "3 days", 168: "1 week", 720: "30 days" };
 
-function BoostDialog({ standing, onClose }: { standing: Limits; onClose: () => void }): ReactNode {
-  const tenant = useTenantId();
+/** `allowance` is set for someone whose boosts are capped. */
+function BoostForm({ tenant, allowance, onClose }: TenantDialogProps & { allowance?: Allowance }): ReactNode {
+  const standing = tenant.terms.limits;
   const names = LIMIT_NAMES.filter((name) => standing[name]);
+  const mostHours = allowance?.caps.boostHours ?? Infinity;
+  const spans = Object.entries(HOURS).filter(([hours]) => Number(hours) <= mostHours);
+  const usual = spans.findLast(([hours]) => Number(hours) <= 24)![0];
   return (
     <FormDialog
       wide
       title="Boost limits"
       description="Raises limits from the next call on, and ends by itself. Leave the others empty."
+      notice={
+        allowance && (
+          <Notice>
+            You can raise a limit by up to {allowance.caps.boostPercent}%. Boosts left to give this tenant:{" "}
+            {allowance.boosts}.
+          </Notice>
+        )
+      }
       submitLabel="Start boost"
       done="Started the boost"
-      form={useForm({ defaultValues: { limits: limitValues(names), hours: "24", reason: "" } })}
+      form={useForm({ defaultValues: { limits: limitValues(names), hours: usual, reason: "" } })}
       save={({ limits, hours, reason }) => {
         const expiresAt = new Date(Date.now() + Number(hours) * HOUR_MS).toISOString();
         return api.createBoost({
-          params: { tenant },
+          params: { tenant: tenant.id },
           body: boostInput.parse({ limits: limitsBody(limits), reason, expiresAt }),
         });
       }}
@@ -56,7 +73,7 @@ function BoostDialog({ standing, onClose }: { standing: Limits; onClose: () => v
       </FieldRow>
       <FieldRow columns={3}>
         <SelectField name="hours" label="Lasts">
-          {Object.entries(HOURS).map(([hours, label]) => (
+          {spans.map(([hours, label]) => (
             <option key={hours} value={hours}>
               {label}
             </option>
@@ -71,6 +88,12 @@ function BoostDialog({ standing, onClose }: { standing: Limits; onClose: () => v
       </FieldRow>
     </FormDialog>
   );
+}
+
+export function BoostDialog(props: TenantDialogProps): ReactNode {
+  const allowance = useAllowance(props.tenant.id);
+  if (useCan()("tenants:write")) return <BoostForm {...props} />;
+  return allowance && <BoostForm {...props} allowance={allowance} />;
 }
 
 const COLUMNS: Column<Boost>[] = [
@@ -111,6 +134,7 @@ export function Boosts(): ReactNode {
   const inPortal = useInPortal();
   const mayBoost = useCan()("boosts:write") && !inPortal;
   const { data } = useLimits();
+  const boosted = useTenant(tenant).data;
   const [starting, setStarting] = useState(false);
   const [ending, setEnding] = useState<string>();
   if (inPortal && !data?.boosts.length) return null;
@@ -138,7 +162,7 @@ export function Boosts(): ReactNode {
         rowKey={({ id }) => id}
         empty={<NoRows>{data ? "No limit has been boosted" : ""}</NoRows>}
       />
-      {starting && data && <BoostDialog standing={data.standing} onClose={() => setStarting(false)} />}
+      {starting && boosted && <BoostDialog tenant={boosted} onClose={() => setStarting(false)} />}
       {ending && (
         <ConfirmDialog
           title="End this boost?"

@@ -1,8 +1,11 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { Permitted } from "@/components/access/principal";
 import { formatDuration } from "@/components/format/numbers";
 import { PageHeader } from "@/components/shell/page-header";
+import { Refusals } from "@/components/support/refusals";
+import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Notice } from "@/components/ui/notice";
 import { Boosts } from "./boosts";
 import { LimitLevels } from "./limit-levels";
@@ -29,6 +32,9 @@ export function LimitsPage(): ReactNode {
       <LimitLevels />
       <OverLimit />
       <Boosts />
+      <Permitted to="calls:read">
+        <Refusals tenant={useTenantId()} />
+      </Permitted>
     </>
   );
 }

@@ -5,6 +5,7 @@ import { usePathname, useRouter } from "next/navigation";
 import { Dialog } from "radix-ui";
 import { type ReactNode, useEffect, useState } from "react";
 import { Toaster } from "sonner";
+import { PortalViewBanner } from "@/components/support/portal-view";
 import { IconButton } from "@/components/ui/button";
 import { NoAccess } from "./no-access";
 import { Palette, usePaletteKey } from "./palette";
@@ -79,6 +80,7 @@ export function Frame({
         <Sidebar {...sidebar} />
       </aside>
       <main id="content" className="lg:pl-56">
+        <PortalViewBanner />
         <div className="mx-auto flex max-w-6xl flex-col gap-6 px-4 pt-6 pb-16 sm:px-8 lg:pt-8">
           {area.allowed ? children : !instead && <NoAccess />}
         </div>

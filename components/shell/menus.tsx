@@ -90,7 +90,7 @@ export function UserMenu({ tenant, signOut }: { tenant?: string; signOut: () => 
   const principal = usePrincipal();
   const { user } = principal;
   const { theme, setTheme } = useTheme();
-  const name = user?.name ?? "Visitor";
+  const name = user?.name ?? (principal.view ? "Support" : "Visitor");
   const face = (
     <>
       <span aria-hidden className="grid size-7 shrink-0 place-items-center rounded-full bg-hover font-medium">

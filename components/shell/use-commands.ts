@@ -3,6 +3,7 @@ import {
   BookOpen,
   Building2,
   File,
+  LifeBuoy,
   LogOut,
   type LucideIcon,
   PanelsTopLeft,
@@ -104,10 +105,17 @@ export function useCommands(area: Area, signOut: () => Promise<void>, search: st
   const matches = ({ label, detail = "" }: Command): boolean =>
     words.every((word) => `${label} ${detail}`.toLowerCase().includes(word));
   const call = { label: "Find this call", icon: ScrollText, run: go(`${area.base}/calls?search=${search}`) };
+  const diagnoses = useCan()("support:read") && !area.tenant && (findsCall || search.includes("@"));
+  const diagnosis = {
+    label: "Diagnose its tenant",
+    icon: LifeBuoy,
+    run: go(`/support?search=${encodeURIComponent(search)}`),
+  };
   const groups = {
     Pages: usePages(area).filter(matches),
     Tenants: useTenants(area, search).filter(matches),
     Calls: findsCall ? [call] : [],
+    Support: diagnoses ? [diagnosis] : [],
     Actions: useActions(area, signOut).filter(matches),
   };
   return Object.entries(groups).filter(([, commands]) => commands.length > 0);

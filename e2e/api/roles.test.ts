@@ -73,11 +73,14 @@ const KEYS = /\/(keys|providers|api-tokens|playground)(\/|$)/;
 const NEVER_A_TENANT = [
   /^\w+ (?!\/tenants\/\{tenant\})/,
   /^(?!GET )\w+ \/tenants\/\{tenant\}($|\/(grants|payments|write-offs|boosts?|quotas?|limits)(\/|$))/,
-  /\/(exceptions|objects|portal-links|audit)(\/|$)/,
+  /\/(exceptions|objects|portal-links|portal-views|audit|goodwill|allowance|diagnosis)(\/|$)/,
 ];
 const NEVER: Record<Actor, RegExp[]> = {
   admin: [],
-  support: [/^(PUT|DELETE) /, /^POST (?!.*\/(preview|replay)s?$)/],
+  support: [
+    /^(PUT |DELETE (?!.*\/boosts\/))/,
+    /^POST (?!.*\/(previews?|replays?|boosts|goodwill|portal-views)$)/,
+  ],
   finance: [
     new RegExp(`${CHANGE_BUT_BILLING.source}(?!.*/bill(s|-source|-tolerance)\\b)(?!.*/(preview|replay)s?$)`),
   ],

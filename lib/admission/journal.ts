@@ -68,3 +68,7 @@ export async function takeBookingTurn(redis: Redis, workerId: string): Promise<b
   const holder = await redis.set(key, workerId, "PX", TURN_MS, "NX", "GET").catch(() => null);
   return holder === null || holder === workerId;
 }
+
+export async function countUnbookedCalls(redis: Redis): Promise<number> {
+  return Number(await redis.hget(`${KEY_PREFIX}meta`, "journalCalls"));
+}

@@ -11,8 +11,9 @@ import { publicUrl } from "@/lib/core/public-url";
 import { settings } from "@/lib/core/settings";
 import { DAY_MS, SECOND_MS } from "@/lib/core/time";
 import { deriveKey } from "@/lib/stores/encryption";
+import { asViewed } from "./people/portal-views";
 import { sign, verify } from "./people/signatures";
-import { endSession, SESSION_MS, userIdOfSession, type Entry } from "./people/sessions";
+import { endSession, liveSession, SESSION_MS, type Entry } from "./people/sessions";
 import { enterWithPassword, newDeviceToken } from "./people/sign-in";
 import { enterWithSso } from "./people/sso";
 import { principalOfVisit } from "./people/visits";
@@ -133,6 +134,8 @@ export async function currentSessionId(): Promise<string | undefined> {
 export async function currentPrincipal(): Promise<Principal | null> {
   const sessionId = await currentSessionId();
   if (!sessionId) return null;
-  const userId = await userIdOfSession(sessionId);
-  return userId ? principalOfUser(userId) : principalOfVisit(sessionId);
+  const session = await liveSession(sessionId);
+  if (!session) return principalOfVisit(sessionId);
+  const own = await principalOfUser(session.userId);
+  return own && asViewed(own, session);
 }

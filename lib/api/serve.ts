@@ -57,6 +57,9 @@ async function answer(request: Request): Promise<Response> {
     return downloadTypeOf(route) ? file(result as Download) : json(shown(route, principal, result));
   }
   const principal = await authorize(request, route.permission, params.tenant);
+  if (principal.view && id !== "endPortalView") {
+    throw new SluiceError("forbidden", "You are viewing the portal as the tenant, which is read-only.");
+  }
   // Whoever holds a stolen token must not be able to hold up its revoking.
   if (!principal.role && route.method !== "DELETE") await countChange(params.tenant ?? principal.actor);
   const author = { actor: principal.actor, action: route.action };

@@ -27,6 +27,7 @@ import { redis } from "@/lib/stores/redis";
 import { readCalibrations } from "@/lib/usage/drift";
 import { foldAndRest, pruneMinutes } from "@/lib/usage/fold";
 import { pruneProviderRollups } from "@/lib/usage/provider-rollups";
+import { pruneSamples } from "@/lib/usage/refusal-samples";
 import { recordRefusals } from "@/lib/usage/refusals";
 import { pruneSpends } from "@/lib/usage/spends";
 import { pollBackgroundCalls, syncDurableHolds } from "./background";
@@ -133,6 +134,7 @@ export function startWorker(): Worker {
     repeat("Expiring grants", SWEEP_INTERVAL_MS, signal, postExpiries),
     repeat("Tending top-ups", SWEEP_INTERVAL_MS, signal, tendTopUps),
     repeat("Polling Stripe", SWEEP_INTERVAL_MS, signal, pollEvents),
+    repeat("Pruning refusals", PRUNING_INTERVAL_MS, signal, pruneSamples),
     repeat("Pruning spends", PRUNING_INTERVAL_MS, signal, pruneSpends),
     repeat("Proving the books", PROVING_INTERVAL_MS, signal, async (client) => {
       // A Redis that is being restored is no fault of the books.

@@ -7,6 +7,7 @@ import { alertRules } from "@/lib/contracts/alert-rules";
 import { firstRunChoice } from "@/lib/contracts/first-run";
 import { patched, type Patch } from "@/lib/contracts/patch";
 import { portal } from "@/lib/contracts/portal";
+import { supportCaps } from "@/lib/contracts/support";
 import { moneyIn, type Money } from "@/lib/core/amounts";
 import { lockAlone } from "@/lib/stores/locks";
 import type { Statements, Transaction } from "@/lib/stores/postgres";
@@ -18,6 +19,7 @@ const TOPICS = {
   "alert-rules": alertRules,
   "first-run": firstRunChoice,
   portal,
+  "support-caps": supportCaps,
 };
 
 type Topic = keyof typeof TOPICS;

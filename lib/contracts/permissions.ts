@@ -15,7 +15,7 @@ export const PERMISSIONS = {
   "tenants:read": EVERYONE,
   "tenants:write": ["admin"],
   "limits:read": EVERYONE,
-  "boosts:write": ["admin"],
+  "boosts:write": ["admin", "support"],
   "rates:read": EVERYONE,
 
   "keys:read": [...OPERATOR_ROLES, "owner", "developer", "viewer"],
@@ -36,6 +36,10 @@ export const PERMISSIONS = {
   "billing:write": ["admin", "finance"],
   "top-ups:write": ["admin", "finance", "owner", "billing"],
   "budgets:write": ["admin", "finance", "owner", "billing"],
+
+  "support:read": OPERATOR_ROLES,
+  "goodwill:write": ["admin", "support"],
+  "portal-views:write": ["admin", "support"],
 
   "alerts:read": EVERYONE,
   "channels:read": [...OPERATOR_ROLES, "owner", "billing", "developer"],
@@ -71,6 +75,8 @@ export interface Principal {
   scopes: Permission[] | null;
   /** What the operator has switched off for tenants' roles. */
   closed: Permission[];
+  /** Set while an operator views a portal as its tenant. It can then change nothing. */
+  view?: { tenant: string; expiresAt: string };
 }
 
 export function roleAllows(role: Role | null | undefined, permission: Permission): boolean {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { OPERATOR_ROLES, TENANT_ROLES } from "./permissions";
 import type { Route } from "./route";
+import { portalView } from "./support";
 import { permission } from "./tokens";
 
 export const principalRoutes = {
@@ -18,6 +19,7 @@ export const principalRoutes = {
       ),
       scopes: z.array(permission).nullable().describe("Narrows what its roles allow. Null narrows nothing"),
       closed: z.array(permission).describe("What the operator has switched off for tenants' roles"),
+      view: portalView.optional().describe("Set while an operator views a portal as its tenant"),
     }),
   },
 } as const satisfies Record<string, Route>;

@@ -33,6 +33,7 @@ import type { Route } from "./route";
 import { signUpRoutes } from "./sign-up";
 import { signingKeyRoutes } from "./signing-keys";
 import { statementRoutes } from "./statements";
+import { supportRoutes } from "./support";
 import { tenantRoutes } from "./tenants";
 import { tokenRoutes } from "./tokens";
 import { topUpRoutes } from "./top-ups";
@@ -69,6 +70,7 @@ export const routes = {
   ...callRoutes,
   ...usageRoutes,
   ...explainRoutes,
+  ...supportRoutes,
   ...objectRoutes,
   ...driftRoutes,
   ...peopleRoutes,

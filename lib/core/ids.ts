@@ -17,6 +17,13 @@ export function newCallId(timeMs: number): string {
   return lastPrefix + randomUUID().slice(15);
 }
 
+const MARK_LENGTH = 8;
+
+/** A refused call's id ends in this, so that its tenant can be found though the refusal was not kept. */
+export const tenantMark = (tenantId: string): string => hash("sha256", tenantId).slice(0, MARK_LENGTH);
+export const withMark = (callId: string, mark: string): string => callId.slice(0, -MARK_LENGTH) + mark;
+export const markOf = (callId: string): string => callId.slice(-MARK_LENGTH);
+
 export function timeOfCall(callId: string): number {
   return parseInt(callId.slice(0, 8) + callId.slice(9, 13), 16);
 }

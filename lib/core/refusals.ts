@@ -47,3 +47,13 @@ export class Refusal {
     readonly details: RefusalDetails = {},
   ) {}
 }
+
+/** Of a credential that is turned away, though it is known whose it is. */
+export class OwnedRefusal extends Refusal {
+  constructor(
+    { code, message }: Refusal,
+    readonly owner: { tenantId: string; keyId?: string },
+  ) {
+    super(code, message);
+  }
+}

@@ -257,6 +257,6 @@ export class Admitter {
     } else if (verdict.outcome === "short" && !quote.bidWithin(verdict.spendable, verdict.credit)) {
       refusal = outOfCredit(caller, { credit: verdict.credit, needed: quote.leastCredit, capThatFits: 0 });
     }
-    if (refusal) this.entrance.refusals.count(caller.tenant.id, refusal.code, true);
+    if (refusal) this.entrance.refusals.countWouldBe(caller.tenant.id, refusal.code);
   }
 }

@@ -29,12 +29,14 @@ export interface Order {
 export class Call {
   /** Decides the prices, whenever the call is admitted or ends. */
   readonly startMs = Date.now();
-  readonly id = newCallId(this.startMs);
+  /** A refusal puts its tenant's mark in it. */
+  id = newCallId(this.startMs);
   private readonly startedAt = performance.now();
   /** Set once the key is known, and replaced when its configuration turns out to have changed. */
   caller: Caller | undefined;
   /** Set when it came with a token in place of a key. */
   claims: Claims | undefined;
+  order: Order | undefined;
   levels: Levels | undefined;
   /** How much of its tenant's share of memory its body has taken. */
   intakeBytes = 0;

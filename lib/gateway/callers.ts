@@ -10,7 +10,7 @@ import {
   type SigningKeyDocument,
 } from "@/lib/contracts/documents";
 import { hashSecret, KEY_PREFIX } from "@/lib/core/ids";
-import { Refusal } from "@/lib/core/refusals";
+import { OwnedRefusal, Refusal } from "@/lib/core/refusals";
 import { openSigningSecret } from "@/lib/tenants/signing-keys";
 import type { Call } from "./call";
 import { Caller } from "./caller";
@@ -77,11 +77,13 @@ export class Callers {
     const found = await this.lookUp(document, tenantId);
     this.cache.delete(keyHash);
     const key = kid ? this.signedKeyIn(found, kid, tenantId!) : (found.key as KeyDocument | null);
-    if (!key || key.revoked) throw UNKNOWN_KEY;
-    if (hasExpired(key, Date.now())) throw EXPIRED_KEY;
+    if (!key) throw UNKNOWN_KEY;
+    const owner = { tenantId: key.tenant, keyId: key.id };
+    if (key.revoked) throw new OwnedRefusal(UNKNOWN_KEY, owner);
+    if (hasExpired(key, Date.now())) throw new OwnedRefusal(EXPIRED_KEY, owner);
     const { tenant, catalog } = found;
     if (!tenant) throw unavailable("closed");
-    if (tenant.suspended) throw SUSPENDED;
+    if (tenant.suspended) throw new OwnedRefusal(SUSPENDED, owner);
     if (catalog && catalog.version !== this.catalog.version) this.catalog = new Catalog(catalog);
     const caller = this.remember(keyHash, { key, tenant });
     if (!caller) throw unavailable("stale");

@@ -92,6 +92,7 @@ export class Gateway implements Entrance, Exit {
     const labels = labelsOf(call, request.endUser);
     const kinds = kindsOf(endpoint.name, request);
     const order: Order = { endpoint: endpoint.name, kinds, request, labels, lane: laneOf(call.client) };
+    call.order = order;
     if (request.objects.length > 0) order.providers = await this.ownership.forCall(call, request);
     else if (translatable) order.translations = new Translations(endpoint.name, body, call.client);
     await serveOrder(this, call, order);
@@ -112,7 +113,7 @@ export class Gateway implements Entrance, Exit {
         ? error
         : new Refusal("internal_error", "The gateway failed. The cause is in its log.");
     // Counts wait in memory while Redis is away, so the refusals that its absence causes are left out.
-    if (call.caller && this.admission.ready) this.refusals.count(call.caller.tenant.id, refusal.code, false);
+    this.refusals.note(call, refusal, this.admission.ready);
     try {
       sendRefusal(call, refusal);
     } catch {

@@ -4,7 +4,7 @@ import { cleanText } from "@/lib/core/text";
 import type { Incoming } from "@/lib/protocols/types";
 import type { Call } from "./call";
 
-const END_USER = "x-sluice-end-user";
+export const END_USER = "x-sluice-end-user";
 const TAGS = "x-sluice-tags";
 const LANE = "x-sluice-lane";
 const MOST_TAGS = 8;

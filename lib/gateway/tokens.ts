@@ -1,6 +1,6 @@
 import { createHmac, createSecretKey, timingSafeEqual, type KeyObject } from "node:crypto";
 import { MAX_TOKEN_LIFE_SECONDS } from "@/lib/contracts/signing-keys";
-import { Refusal } from "@/lib/core/refusals";
+import { OwnedRefusal, Refusal } from "@/lib/core/refusals";
 import { ENDPOINT_KINDS, type Scopes } from "@/lib/core/scopes";
 import { singleton } from "@/lib/core/singleton";
 import { cleanText } from "@/lib/core/text";
@@ -29,6 +29,7 @@ export interface Claims extends Scopes {
 
 const invalid = (problem: string): Refusal => new Refusal("invalid_token", `This token ${problem}.`);
 export const UNKNOWN_SIGNING_KEY = invalid("has a kid that names no signing key, or one that is revoked");
+const EXPIRED = new Refusal("expired_token", "This token has expired. Sign a new one.");
 
 const decode = (part: string): JsonObject | null | undefined =>
   parseObject(Buffer.from(part, "base64url").toString());
@@ -44,10 +45,13 @@ export function signerOf(token: string): string {
   return header.kid;
 }
 
-function checkTimes({ exp, iat, nbf }: JsonObject, nowMs: number): void {
+function checkTimes({ exp, iat, nbf, tenant }: JsonObject, nowMs: number): void {
   const now = nowMs / SECOND_MS;
   if (typeof exp !== "number") throw invalid("needs exp, in seconds since 1970");
-  if (now >= exp) throw new Refusal("expired_token", "This token has expired. Sign a new one.");
+  if (now >= exp)
+    throw typeof tenant === "string" && ID.test(tenant)
+      ? new OwnedRefusal(EXPIRED, { tenantId: tenant })
+      : EXPIRED;
   const since = typeof iat === "number" ? Math.min(iat, now) : now;
   if (exp - since > MAX_TOKEN_LIFE_SECONDS + LEEWAY_SECONDS)
     throw invalid(

@@ -1,5 +1,6 @@
 import { REFUSAL_STATUS, type RefusalCode } from "@/lib/core/refusals";
 import { db } from "@/lib/stores/postgres";
+import { recordSamples } from "./refusal-samples";
 import type { RefusalTally } from "./settled-call";
 
 const CAPACITY_CODE: RefusalCode = "capacity_exceeded";
@@ -25,4 +26,5 @@ export async function recordRefusals(tallies: RefusalTally[]): Promise<void> {
     INSERT INTO rollup_changes (tenant_id, minute, tenant_429s, capacity_429s, would_be_refusals)
     SELECT tenant_id, minute, sum(added * by_tenant::int), sum(added * by_capacity::int), sum(added * observed::int)
     FROM grown WHERE by_tenant OR by_capacity OR observed GROUP BY 1, 2`;
+  await recordSamples(tallies);
 }

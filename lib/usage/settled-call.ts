@@ -63,4 +63,17 @@ export interface RefusalTally {
   observed: boolean;
   gatewayId: string;
   count: number;
+  /** Those taken since this tally was last sent. */
+  samples?: RefusalSample[];
+}
+
+export interface RefusalSample {
+  id: string;
+  keyId?: string;
+  model?: string;
+  endUser?: string;
+  message: string;
+  param?: string;
+  /** When the client was told to try again. */
+  retryMs?: number;
 }

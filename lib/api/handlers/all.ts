@@ -17,6 +17,7 @@ import { peopleHandlers } from "./people";
 import { priceHandlers } from "./prices";
 import { importHandlers, quotaHandlers } from "./quotas";
 import { statementHandlers } from "./statements";
+import { supportHandlers } from "./support";
 import { tenantHandlers } from "./tenants";
 import { tokenHandlers } from "./tokens";
 import { topUpHandlers } from "./top-ups";
@@ -46,6 +47,7 @@ export const handlers: Handlers = {
   ...callHandlers,
   ...usageHandlers,
   ...explainHandlers,
+  ...supportHandlers,
   ...tokenHandlers,
   ...installationHandlers,
 };

@@ -4,7 +4,6 @@ import { SluiceError } from "@/lib/core/errors";
 import { reportsDb } from "@/lib/stores/postgres";
 import { importTemplate } from "@/lib/tenants/imports/file";
 import { importTenants, previewImport } from "@/lib/tenants/imports/imports";
-import { createBoost, endBoost } from "@/lib/tenants/quotas/boosts";
 import { createEnforcement, listEnforcements, undoEnforcement } from "@/lib/tenants/quotas/enforcements";
 import { getPeaks, getReplay, listObserved } from "@/lib/tenants/quotas/last-week";
 import { getLimits } from "@/lib/tenants/quotas/limits";
@@ -15,8 +14,6 @@ export const quotaHandlers = {
   getPeaks: ({ params }) => forTenant(getPeaks)({ params, query: {} }),
   getReplay: forTenant(getReplay),
   listObserved: ({ query }) => listObserved(reportsDb(), query),
-  createBoost: ({ params, body, principal }, tx) => createBoost(tx, params.tenant, body, principal.actor),
-  endBoost: ({ params, principal }, tx) => endBoost(tx, params.tenant, params.boost, principal.actor),
   listEnforcements: ({ query }) => listEnforcements(reportsDb(), query),
   createEnforcement: ({ body, principal }, tx) => createEnforcement(tx, body, principal.actor),
   undoEnforcement: ({ params, principal }, tx) =>

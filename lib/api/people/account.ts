@@ -7,7 +7,7 @@ import { currentSessionId } from "../auth";
 import { withPassword } from "../passwords";
 import { ATTEMPTS_PER_MINUTE, withinLimit } from "../throttle";
 import { hashPasswordAt, lockPeople } from "./addresses";
-import { replacePassword, userIdOfSession } from "./sessions";
+import { liveSession, replacePassword } from "./sessions";
 
 /** Neither a token nor a visitor has an account to change. */
 async function requirePerson(
@@ -15,7 +15,7 @@ async function requirePerson(
   { user }: Principal,
 ): Promise<{ user: AccountUser; sessionId: string }> {
   const sessionId = await currentSessionId();
-  if (user && sessionId && (await userIdOfSession(sessionId, tx)) === user.id) return { user, sessionId };
+  if (user && sessionId && (await liveSession(sessionId, tx))?.userId === user.id) return { user, sessionId };
   throw new SluiceError("forbidden", "Only a person who is signed in can change their account.");
 }
 

@@ -1,5 +1,6 @@
 import { newSecret } from "@/lib/core/ids";
 import { DAY_MS } from "@/lib/core/time";
+import type { Session } from "@/lib/stores/generated/client";
 import { db, type Transaction } from "@/lib/stores/postgres";
 import { unexpired } from "./links";
 
@@ -18,8 +19,8 @@ export async function openSession(tx: Transaction, userId: string): Promise<Entr
   return { sessionId: id, userId };
 }
 
-export async function userIdOfSession(id: string, tx: Transaction = db()): Promise<string | undefined> {
-  return (await tx.session.findUnique({ where: { id, ...unexpired() } }))?.userId;
+export async function liveSession(id: string, tx: Transaction = db()): Promise<Session | null> {
+  return tx.session.findUnique({ where: { id, ...unexpired() } });
 }
 
 export async function endSession(id: string): Promise<void> {

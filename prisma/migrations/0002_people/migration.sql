@@ -12,6 +12,8 @@ CREATE INDEX "memberships_user_id_idx" ON "memberships"("user_id");
 CREATE TABLE "sessions" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "user_id" TEXT NOT NULL REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE,
+    "viewed_tenant" TEXT,
+    "view_ends_at" TIMESTAMPTZ(3),
     "expires_at" TIMESTAMPTZ(3) NOT NULL
 );
 

@@ -1,0 +1,1 @@
+export { CapsSettings as default } from "@/components/support/caps-settings";

@@ -1,0 +1,1 @@
+export { TenantSupport as default } from "@/components/support/support-panel";

@@ -4,6 +4,8 @@ import { log } from "@/lib/core/log";
 import { db } from "@/lib/stores/postgres";
 
 const PROBE_MS = 2000;
+/** The words of the pool, and of Prisma. */
+const NO_FREE_CONNECTION = /timeout exceeded when trying to connect|Unable to start a transaction/;
 
 /** The drivers report an outage in a dozen shapes, so ask Postgres itself. */
 async function postgresAnswers(): Promise<boolean> {
@@ -24,6 +26,9 @@ export async function publicError(error: unknown): Promise<SluiceError> {
     return new SluiceError("unavailable", "This took longer than Postgres is allowed for one query.");
   }
   if (await postgresAnswers()) {
+    if (NO_FREE_CONNECTION.test(messageOf(error))) {
+      return new SluiceError("unavailable", "Too many requests are waiting for Postgres. Try again shortly.");
+    }
     log.error({ error }, "A management request failed");
     return new SluiceError("internal", "Sluice failed unexpectedly. Its log has the cause.");
   }

@@ -4,6 +4,7 @@ import { BookOpen } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { Permitted, useInPortal } from "@/components/access/principal";
+import { LinkToCase } from "@/components/cases/parts";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
 import { formatSecond } from "@/components/format/times";
@@ -47,6 +48,10 @@ function CallsLink({ entry, children }: { entry: Entry; children: string }): Rea
   );
 }
 
+function CaseLink({ entry, children }: { entry: Entry; children: string }): ReactNode {
+  return entry.case && <LinkToCase id={entry.case}>{children}</LinkToCase>;
+}
+
 function EntryDialog({ entry, onClose }: { entry: Entry; onClose: () => void }): ReactNode {
   const inPortal = useInPortal();
   return (
@@ -80,6 +85,7 @@ function EntryDialog({ entry, onClose }: { entry: Entry; onClose: () => void }):
           ))}
         </ul>
         <CallsLink entry={entry}>See the calls that it covers</CallsLink>
+        <CaseLink entry={entry}>See its case</CaseLink>
       </DialogBody>
     </Dialog>
   );
@@ -108,7 +114,12 @@ const COLUMNS: Column<Entry>[] = [
     header: "Covers",
     width: "w-18",
     from: "lg",
-    cell: (entry) => <CallsLink entry={entry}>Calls</CallsLink>,
+    cell: (entry) => (
+      <>
+        <CallsLink entry={entry}>Calls</CallsLink>
+        <CaseLink entry={entry}>Case</CaseLink>
+      </>
+    ),
   },
   {
     header: "Amount",

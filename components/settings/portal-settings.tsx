@@ -27,6 +27,7 @@ const SECTIONS: Record<PortalSection, { label: string; hint: string }> = {
   ownKeys: { label: "Own provider keys", hint: "Where their plan allows them" },
   playground: { label: "Playground", hint: "Charged calls from the browser" },
   billing: { label: "Billing", hint: "Balance, grants and ledger" },
+  cases: { label: "Cases", hint: "Disputing charges, and writing to support" },
   members: { label: "Members", hint: "Inviting and removing people" },
   tokens: { label: "API tokens", hint: "Off, their tokens stop working" },
 };

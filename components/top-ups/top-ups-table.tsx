@@ -1,8 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { Check, CreditCard, FileText, X } from "lucide-react";
+import { Check, CreditCard, FileText, Flag, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { useCan, useInPortal } from "@/components/access/principal";
+import { DisputeDialog } from "@/components/cases/dispute";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
 import { Amount, useMoney } from "@/components/format/use-money";
@@ -70,7 +71,13 @@ const COLUMNS: Column<TopUp>[] = [
   { header: "Credit", width: "sm:w-40", kind: "number", cell: ({ credit }) => <Amount of={credit} /> },
 ];
 
-function Actions({ topUp, onDecide }: { topUp: TopUp; onDecide: (approves: boolean) => void }): ReactNode {
+interface ActionsProps {
+  topUp: TopUp;
+  onDecide: (approves: boolean) => void;
+  onDispute: () => void;
+}
+
+function Actions({ topUp, onDecide, onDispute }: ActionsProps): ReactNode {
   const { id, tenant, status, source, hasInvoice } = topUp;
   const can = useCan(tenant);
   const inPortal = useInPortal();
@@ -94,12 +101,15 @@ function Actions({ topUp, onDecide }: { topUp: TopUp; onDecide: (approves: boole
       { label: "Decline", icon: X, danger: true, onSelect: () => onDecide(false) },
     );
   }
+  if (status !== "requested" && can("cases:write"))
+    actions.push({ label: inPortal ? "Dispute" : "Open a case", icon: Flag, onSelect: onDispute });
   return actions.length > 0 && <Menu label={`Actions for ${id}`} actions={actions} />;
 }
 
 /** Of all tenants, without `tenant`. */
 export function TopUpsTable({ tenant, status }: { tenant?: string; status?: TopUpStatus }): ReactNode {
   const [deciding, setDeciding] = useState<{ topUp: TopUp; approves: boolean }>();
+  const [disputed, setDisputed] = useState<TopUp>();
   const pages = usePages({
     key: ["top-ups", tenant ?? "", status ?? ""],
     limit: tenant ? 10 : undefined,
@@ -112,7 +122,13 @@ export function TopUpsTable({ tenant, status }: { tenant?: string; status?: TopU
   const actions: Column<TopUp> = {
     header: "Actions",
     kind: "actions",
-    cell: (topUp) => <Actions topUp={topUp} onDecide={(approves) => setDeciding({ topUp, approves })} />,
+    cell: (topUp) => (
+      <Actions
+        topUp={topUp}
+        onDecide={(approves) => setDeciding({ topUp, approves })}
+        onDispute={() => setDisputed(topUp)}
+      />
+    ),
   };
   const Decision = deciding?.approves ? ApproveDialog : DeclineDialog;
   return (
@@ -128,6 +144,13 @@ export function TopUpsTable({ tenant, status }: { tenant?: string; status?: TopU
           </EmptyState>
         }
       />
+      {disputed && (
+        <DisputeDialog
+          tenant={disputed.tenant}
+          matter={{ topUp: disputed.id }}
+          onClose={() => setDisputed(undefined)}
+        />
+      )}
       {deciding && <Decision topUp={deciding.topUp} onClose={() => setDeciding(undefined)} />}
     </>
   );

@@ -68,18 +68,18 @@ const PUBLIC = /^(GET \/(openapi\.json|portal\/logo)|POST \/stripe\/webhook)$/;
 const ONESELF = /^\w+ \/(me|principal)(\/|$)|^POST .*\/alerts\/read$/;
 const CHANGE = /^(?!GET )/;
 const CHANGE_BUT_BILLING =
-  /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|write-offs|refunds|top-ups|billing-details|alert-choices|(?<=\{tenant\}\/)(channels|deliveries)|adjustments)(\/|$))/;
+  /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|write-offs|cases|refunds|top-ups|billing-details|alert-choices|(?<=\{tenant\}\/)(channels|deliveries)|adjustments)(\/|$))/;
 const KEYS = /\/(keys|providers|api-tokens|playground)(\/|$)/;
 const NEVER_A_TENANT = [
   /^\w+ (?!\/tenants\/\{tenant\})/,
   /^(?!GET )\w+ \/tenants\/\{tenant\}($|\/(grants|payments|write-offs|boosts?|quotas?|limits)(\/|$))/,
-  /\/(exceptions|objects|portal-links|portal-views|audit|goodwill|allowance|diagnosis)(\/|$)/,
+  /\/(exceptions|objects|portal-links|portal-views|audit|goodwill|allowance|diagnosis|notes|refunds)(\/|$)/,
 ];
 const NEVER: Record<Actor, RegExp[]> = {
   admin: [],
   support: [
-    /^(PUT |DELETE (?!.*\/boosts\/))/,
-    /^POST (?!.*\/(previews?|replays?|boosts|goodwill|portal-views)$)/,
+    /^(PUT (?!\/cases\/)|DELETE (?!.*\/boosts\/))/,
+    /^POST (?!.*\/(previews?|replays?|boosts|goodwill|portal-views)$|.*\/cases(\/|$))/,
   ],
   finance: [
     new RegExp(`${CHANGE_BUT_BILLING.source}(?!.*/bill(s|-source|-tolerance)\\b)(?!.*/(preview|replay)s?$)`),

@@ -13,6 +13,10 @@ async function viewsOf(tx: Transaction, rows: EntryRow[]): Promise<Entry[]> {
   const grants = new Map(
     moved.map(({ id, kind, entrySeq }) => [id, { id, kind: kind as GrantKind, entry: Number(entrySeq) }]),
   );
+  const refunded = rows.filter(({ kind }) => kind === "refund");
+  const refunds = await tx.refund.findMany({
+    where: { OR: refunded.map(({ tenantId, seq }) => ({ tenantId, entrySeq: seq })) },
+  });
   return rows.map((row) => ({
     seq: Number(row.seq),
     kind: row.kind as EntryKind,
@@ -25,6 +29,7 @@ async function viewsOf(tx: Transaction, rows: EntryRow[]): Promise<Entry[]> {
       amount: formatDecimal(row.moved[index]!),
     })),
     note: row.note,
+    case: refunds.find(({ entrySeq }) => entrySeq === row.seq)?.caseId ?? null,
     effectiveAt: row.effectiveAt.toISOString(),
     createdAt: row.createdAt.toISOString(),
   }));

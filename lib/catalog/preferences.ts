@@ -4,6 +4,7 @@ import { accounting } from "@/lib/contracts/accounting";
 import { billTolerance } from "@/lib/contracts/bills";
 import { CATALOG_DOCUMENT } from "@/lib/contracts/documents";
 import { alertRules } from "@/lib/contracts/alert-rules";
+import { refundRules } from "@/lib/contracts/cases";
 import { firstRunChoice } from "@/lib/contracts/first-run";
 import { patched, type Patch } from "@/lib/contracts/patch";
 import { portal } from "@/lib/contracts/portal";
@@ -20,6 +21,7 @@ const TOPICS = {
   "first-run": firstRunChoice,
   portal,
   "support-caps": supportCaps,
+  "refund-rules": refundRules,
 };
 
 type Topic = keyof typeof TOPICS;

@@ -62,6 +62,7 @@ export const entry = z
       .array(z.object({ id: z.string(), kind: grantKind, entry: z.number(), amount: dollars }))
       .describe("What it added to each grant's remainder, or took. The rest is debt"),
     note: operatorOnly(z.string().nullable()),
+    case: z.string().nullable().describe("Of a refund"),
     effectiveAt: time.describe("The time that it belongs to"),
     createdAt: time,
   })

@@ -48,6 +48,11 @@ export const PERMISSIONS = {
   "bills:read": OPERATOR_ROLES,
   "bills:write": ["admin", "finance"],
 
+  "cases:read": EVERYONE,
+  "cases:write": [...OPERATOR_ROLES, "owner", "billing", "developer"],
+  "cases:manage": OPERATOR_ROLES,
+  "refunds:write": OPERATOR_ROLES,
+
   "people:read": OPERATOR_ROLES,
   "people:write": ["admin"],
   "members:read": EVERYONE,

@@ -13,6 +13,7 @@ export const PORTAL_SECTIONS = {
   ownKeys: ["own-keys:read", "own-keys:write"],
   playground: ["playground:use"],
   billing: ["billing:read", "budgets:write", "top-ups:write"],
+  cases: ["cases:read", "cases:write"],
   members: ["members:read", "members:write"],
   tokens: ["tokens:read", "tokens:write"],
 } as const satisfies Record<string, Permission[]>;

@@ -9,6 +9,7 @@ import { billRoutes } from "./bills";
 import { budgetRoutes } from "./budgets";
 import { callRoutes } from "./calls";
 import { capacityRoutes } from "./capacity";
+import { caseRoutes } from "./cases";
 import { catalogueRoutes } from "./catalogue";
 import { channelRoutes } from "./channels";
 import { driftRoutes } from "./drift";
@@ -68,6 +69,7 @@ export const routes = {
   ...statementRoutes,
   ...reportRoutes,
   ...callRoutes,
+  ...caseRoutes,
   ...usageRoutes,
   ...explainRoutes,
   ...supportRoutes,

@@ -61,7 +61,7 @@ function takeRecipients(
       UNION ALL
       SELECT NULL, events.id, step, NULL, NULL, 'mail', email FROM events, users
       WHERE step = 1 AND NOT of_tenant AND for_operator AND confirmed
-        AND (role = 'admin' OR role = 'finance' AND kind = ANY (${MONEY_KINDS}::text[])))
+        AND (role = 'admin' OR role = 'support' AND kind = 'case' OR role = 'finance' AND kind = ANY (${MONEY_KINDS}::text[])))
     SELECT DISTINCT ON (id, step, tenant_id, address, CASE WHEN kind <> 'mail' THEN serial END)
       tenant_id AS "tenantId", id AS "alertId", (ARRAY['alert.fired', 'alert.resolved'])[step] AS event,
       serial AS "channelSerial", channel_id AS "channelId", kind, address,

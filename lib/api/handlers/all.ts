@@ -9,6 +9,7 @@ import { billingHandlers } from "./billing";
 import { billHandlers } from "./bills";
 import { budgetHandlers } from "./budgets";
 import { callHandlers } from "./calls";
+import { caseHandlers } from "./cases";
 import { catalogHandlers } from "./catalog";
 import { explainHandlers } from "./explain";
 import { installationHandlers } from "./installation";
@@ -45,6 +46,7 @@ export const handlers: Handlers = {
   ...statementHandlers,
   ...billHandlers,
   ...callHandlers,
+  ...caseHandlers,
   ...usageHandlers,
   ...explainHandlers,
   ...supportHandlers,

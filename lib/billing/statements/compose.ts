@@ -36,7 +36,11 @@ export async function readLetterhead(tx: Transaction): Promise<Letterhead> {
 
 const COUNTRIES = new Intl.DisplayNames("en", { type: "region" });
 
-function recipientOf({ id, name, details }: TenantRow): Statement["tenant"] {
+export function recipientOf({
+  id,
+  name,
+  details,
+}: Pick<TenantRow, "id" | "name" | "details">): Statement["tenant"] {
   const { legalName, taxId, line1, line2, postalCode, city, state, country } = billingDetails.parse(
     details ?? {},
   );

@@ -1,0 +1,1 @@
+export { CasePage as default } from "@/components/cases/case-page";

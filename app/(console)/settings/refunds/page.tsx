@@ -1,0 +1,1 @@
+export { RefundSettings as default } from "@/components/cases/refund-settings";

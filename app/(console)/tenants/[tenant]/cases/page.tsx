@@ -1,0 +1,1 @@
+export { CasesTable as default } from "@/components/cases/cases-page";

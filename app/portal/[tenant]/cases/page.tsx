@@ -1,0 +1,1 @@
+export { CasesPage as default } from "@/components/cases/cases-page";

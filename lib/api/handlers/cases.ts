@@ -1,0 +1,71 @@
+import { putPreferences, readPreferences } from "@/lib/catalog/preferences";
+import { can, type Permission, type Principal } from "@/lib/contracts/permissions";
+import { SluiceError } from "@/lib/core/errors";
+import { reportsDb, withTenant, type Transaction } from "@/lib/stores/postgres";
+import { exportCallsOf, readCallStanding } from "@/lib/support/cases/calls";
+import { addMessage, addNote, openCase, putCase } from "@/lib/support/cases/cases";
+import { readEvidence } from "@/lib/support/cases/evidence";
+import { evidencePack } from "@/lib/support/cases/pack";
+import { approveRefund, declineRefund, readCaseStanding, requestRefund } from "@/lib/support/cases/refunds";
+import { listCases, readCase, readTenantsCase, requireCase, type Party } from "@/lib/support/cases/rows";
+import { TOKEN_ACTOR } from "../tokens/principal";
+import { forTenant, type Handlers } from "./handler";
+
+/** A token stands for the person who made it. */
+async function partyOf(tx: Transaction, { actor, role, user }: Principal): Promise<Party> {
+  const token =
+    actor.startsWith(TOKEN_ACTOR) &&
+    (await tx.apiToken.findUnique({ where: { id: actor.slice(TOKEN_ACTOR.length) } }));
+  const person = token && token.userId ? await tx.user.findUnique({ where: { id: token.userId } }) : user;
+  return { actor, isOperator: role !== null, person };
+}
+
+/** A case must not be a way to read what a closed section or a token's scopes keep from someone. */
+function requireToSee(principal: Principal, tenantId: string, permissions: Permission[]): void {
+  const lacking = permissions.find((permission) => !can(principal, permission, tenantId));
+  if (lacking) throw new SluiceError("forbidden", `This also needs ${lacking}, which you do not have here.`);
+}
+
+export const caseHandlers = {
+  listAllCases: ({ query }) => listCases(reportsDb(), query),
+  getCase: ({ params }) => readCase(reportsDb(), params.case),
+  putCase: ({ params, body }, tx) => putCase(tx, params.case, body),
+  addCaseNote: async ({ params, principal, body }, tx) =>
+    addNote(tx, params.case, await partyOf(tx, principal), body.text),
+  getCaseStanding: ({ params }) => readCaseStanding(reportsDb(), params.case),
+  requestRefund: async ({ params, principal, headers, body }, tx) =>
+    requestRefund(tx, params.case, await partyOf(tx, principal), {
+      ...body,
+      idempotencyKey: headers["idempotency-key"],
+    }),
+  approveRefund: async ({ params, principal }, tx) => approveRefund(tx, params, await partyOf(tx, principal)),
+  declineRefund: async ({ params, principal, body }, tx) =>
+    declineRefund(tx, params, await partyOf(tx, principal), body.reason),
+  getRefundRules: () => readPreferences(reportsDb(), "refund-rules"),
+  putRefundRules: ({ body }, tx) => putPreferences(tx, "refund-rules", body),
+
+  listCases: (input) => forTenant((tx, tenant) => listCases(tx, { ...input.query, tenant }))(input),
+  async openCase({ params, principal, body }, tx) {
+    requireToSee(principal, params.tenant, [body.topUp ? "billing:read" : "calls:read"]);
+    return openCase(tx, params.tenant, await partyOf(tx, principal), body);
+  },
+  getTenantCase: ({ params }) => withTenant(params.tenant, (tx) => readTenantsCase(tx, params.case)),
+  addCaseMessage: async ({ params, principal, body }, tx) =>
+    addMessage(tx, params.tenant, params.case, await partyOf(tx, principal), body.text),
+  async getEvidence({ params, principal }) {
+    const evidence = await withTenant(params.tenant, (tx) => readEvidence(tx, params.case));
+    requireToSee(principal, params.tenant, evidence.topUp ? ["calls:read", "billing:read"] : ["calls:read"]);
+    return evidence;
+  },
+  exportEvidencePack({ params, principal }) {
+    requireToSee(principal, params.tenant, ["calls:read", "billing:read"]);
+    return evidencePack(params.tenant, params.case);
+  },
+  async exportCaseCalls({ params, principal }) {
+    requireToSee(principal, params.tenant, ["calls:read"]);
+    const row = await withTenant(params.tenant, (tx) => requireCase(tx, params.case));
+    return { mediaType: "text/csv; charset=utf-8", name: `${row.id}-calls.csv`, body: exportCallsOf(row) };
+  },
+  getCallStanding: ({ params }) =>
+    withTenant(params.tenant, (tx) => readCallStanding(tx, params.tenant, params.call)),
+} satisfies Partial<Handlers>;

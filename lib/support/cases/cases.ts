@@ -49,8 +49,8 @@ export function tell(
   return notify(tx, { kind: "case", audience, ...notice, path: `/cases/${id}`, facts: { case: id } });
 }
 
-export function inStatus(status: CaseStatus, row: CaseRow): Pick<CaseRow, "status" | "resolvedAt"> {
-  return { status, resolvedAt: status === "resolved" ? (row.resolvedAt ?? new Date()) : null };
+export function inStatus(status: CaseStatus, row: CaseRow, nowMs: number = Date.now()): Pick<CaseRow, "status" | "resolvedAt"> {
+  return { status, resolvedAt: status === "resolved" ? (row.resolvedAt ?? new Date(nowMs)) : null };
 }
 
 /** Support is never kept from opening a case. */
@@ -169,14 +169,14 @@ export async function addNote(
 export async function putCase(
   tx: Transaction,
   id: string,
-  { status, owner }: CaseChange,
+  { status, owner }: CaseChange, nowMs: number = Date.now(),
 ): Promise<Change<Case>> {
   const row = await lockCase(tx, id);
   if (owner && (await tx.user.count({ where: { email: owner, role: { not: null } } })) === 0)
     throw new SluiceError("invalid_request", "owner must be one of the operator's people.", "owner");
   if (status === "resolved" && pendingIn(row))
     throw new SluiceError("conflict", "A refund waits for a second person. Approve or decline it first.");
-  const data = { owner, ...(status && inStatus(status, row)) };
+  const data = { owner, ...(status && inStatus(status, row, nowMs)) };
   const after = viewOf(await tx.case.update({ where: { id }, data, include: WITH_REFUNDS }));
   if (status === "resolved" && row.status !== status)
     await tell(tx, "tenant", row, {

@@ -4,6 +4,7 @@ import { Download, LoaderCircle, RotateCw, SearchX } from "lucide-react";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
+import { DisputeButton, type Matter } from "@/components/cases/dispute";
 import { RangePicker } from "@/components/charts/range-picker";
 import { type Range, useRange } from "@/components/charts/use-range";
 import { formatDatedMinute } from "@/components/format/times";
@@ -12,7 +13,7 @@ import { Button } from "@/components/ui/button";
 import { Live } from "@/components/ui/live";
 import { EmptyState } from "@/components/ui/states";
 import { hrefOf } from "@/lib/client/client";
-import type { CallFilters } from "@/lib/contracts/calls";
+import type { Call, CallFilters } from "@/lib/contracts/calls";
 import { FilterChips, FilterMenu, type Filters, SearchBox, useFilters } from "./call-filters";
 import { CallRows } from "./call-rows";
 import { NoCalls } from "./calls-table";
@@ -23,6 +24,14 @@ function queryOf({ search, values }: Filters, range: Range): CallFilters {
   if (search) return { search };
   const { from, to } = range.span();
   return { ...values, ...(range.preset !== "all" && { from }), ...(!range.live && { to }) } as CallFilters;
+}
+
+/** A range of time is disputed whole. Any other view is disputed as the calls that it shows. */
+function matterOf({ search, values }: Filters, range: Range, shown: Call[]): Matter {
+  const isPeriod = !search && Object.keys(values).length === 0 && range.preset !== "all";
+  return isPeriod
+    ? { period: { ...range.span(), timeZone: range.tz } }
+    : { calls: shown.map(({ id }) => id) };
 }
 
 function Searching({ reached }: { reached: string }): ReactNode {
@@ -69,6 +78,7 @@ export function CallLog(): ReactNode {
   const file = tenant
     ? hrefOf("exportCalls", { params: { tenant }, query: { ...wanted(), view } })
     : hrefOf("exportAllCalls", { query: wanted() });
+  const shown = query.data?.items ?? [];
   const progress = searching && <Searching reached={searching.searchedTo!} />;
   return (
     <div className="flex flex-col gap-3">
@@ -82,6 +92,13 @@ export function CallLog(): ReactNode {
             <Button variant="ghost" onClick={() => query.refetch()}>
               <RotateCw /> Refresh
             </Button>
+          )}
+          {tenant && (
+            <DisputeButton
+              tenant={tenant}
+              disabled={shown.length === 0}
+              matter={() => matterOf(filters, range, shown)}
+            />
           )}
           <Button asChild>
             <a href={file} download suppressHydrationWarning>

@@ -106,19 +106,19 @@ export function DisputeDialog({ tenant, matter, onClose }: DisputeProps): ReactN
   );
 }
 
-interface DisputeButtonProps extends Pick<ComponentProps<typeof Button>, "variant"> {
+interface DisputeButtonProps extends Pick<ComponentProps<typeof Button>, "variant" | "disabled"> {
   tenant?: string;
   /** Asked when the button is pressed, so that a live list or range holds still from then on. */
   matter?: () => Matter;
 }
 
-export function DisputeButton({ tenant, matter, variant }: DisputeButtonProps): ReactNode {
+export function DisputeButton({ tenant, matter, ...button }: DisputeButtonProps): ReactNode {
   const [opened, setOpened] = useState<{ matter?: Matter }>();
   const disputes = useInPortal() && matter;
   if (!useCan(tenant)("cases:write")) return null;
   return (
     <>
-      <Button variant={variant} onClick={() => setOpened({ matter: matter?.() })}>
+      <Button {...button} onClick={() => setOpened({ matter: matter?.() })}>
         {matter ? <Flag className="text-faint" /> : <Plus />} {disputes ? "Dispute" : "Open a case"}
       </Button>
       {opened && <DisputeDialog tenant={tenant} {...opened} onClose={() => setOpened(undefined)} />}

@@ -3,7 +3,15 @@ import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { newTenant } from "@/e2e/admission/in-process";
-import { CENT, expectBooksOk, newCustomer, startProvider, times, withStatus, type Provider } from "@/e2e/admission/support";
+import {
+  CENT,
+  expectBooksOk,
+  newCustomer,
+  startProvider,
+  times,
+  withStatus,
+  type Provider,
+} from "@/e2e/admission/support";
 import { expectError } from "@/e2e/api/support";
 import { addPerson } from "@/e2e/support/people";
 import { request, startStack, type Stack } from "@/e2e/support/stack";
@@ -28,7 +36,10 @@ let stack: Stack, provider: Provider, support, finance;
 beforeAll(async () => {
   [stack, provider] = await Promise.all([startStack(), startProvider()]);
   Object.assign(process.env, stack.env);
-  [support, finance] = [await addPerson(stack, { role: "support" }), await addPerson(stack, { role: "finance" })];
+  [support, finance] = [
+    await addPerson(stack, { role: "support" }),
+    await addPerson(stack, { role: "finance" }),
+  ];
 });
 afterAll(async () => {
   provider.close();
@@ -65,9 +76,16 @@ test("a refund is linked to its case, can be spent at once, and is made once how
   const path = `/tenants/${acme.id}`;
   const call = await acme.call(ONE_CENT);
   await acme.expectBalance("0");
-  const cases = await times(3, () => stack.ok("POST", `${path}/cases`, { calls: [call.id, call.id.toUpperCase()], reason: "Why?" }));
+  const cases = await times(3, () =>
+    stack.ok("POST", `${path}/cases`, { calls: [call.id, call.id.toUpperCase()], reason: "Why?" }),
+  );
   expect(cases[0]).toMatchObject({ callCount: 1, amount: "0.01", status: "open" });
-  expectError(await refund(cases[0], "0.010000001"), 409, "amount", /at most \$0\.01, what these calls were charged/);
+  expectError(
+    await refund(cases[0], "0.010000001"),
+    409,
+    "amount",
+    /at most \$0\.01, what these calls were charged/,
+  );
 
   const key = { "idempotency-key": "once" };
   const repeats = await times(4, () => refund(cases[0], "0.004", key));
@@ -80,7 +98,11 @@ test("a refund is linked to its case, can be spent at once, and is made once how
     ...{ kind: "refund", debit: "revenue", credit: "tenant", amount: "0.004" },
     ...{ case: cases[0].id, seq: repeats[0].body.entry },
   });
-  expect(await stack.ok("GET", `${path}/calls/${call.id}/standing`)).toMatchObject({ charged: "0.01", refunded: "0.01", standing: "0" });
+  expect(await stack.ok("GET", `${path}/calls/${call.id}/standing`)).toMatchObject({
+    charged: "0.01",
+    refunded: "0.01",
+    standing: "0",
+  });
   expect((await stack.ok("GET", `/audit?tenant=${acme.id}&action=refund.request`)).items).toHaveLength(2);
   expect((await acme.call(ONE_CENT)).status).toBe(200);
   await acme.expectBalance("0");
@@ -97,7 +119,10 @@ test("whatever cases overlap and race, with corrections between, each call's net
     refunds: fc.array(refunding, { minLength: 1, maxLength: 3 }),
     correction: fc.bigInt(-ONE / 2n, ONE / 2n),
   });
-  const charges = fc.array(fc.oneof(fc.bigInt(0n, 3n), fc.bigInt(1n, ONE)), { minLength: CALLS, maxLength: CALLS });
+  const charges = fc.array(fc.oneof(fc.bigInt(0n, 3n), fc.bigInt(1n, ONE)), {
+    minLength: CALLS,
+    maxLength: CALLS,
+  });
   const outcomes = new Set();
 
   async function play(charged, rounds) {
@@ -108,15 +133,23 @@ test("whatever cases overlap and race, with corrections between, each call's net
       const asks = await Promise.all(
         refunds.map(async ({ matter, percent }) => {
           const [low, high] = [matter.first, matter.last].sort();
-          const members = [...net.keys()].filter((each) => Array.isArray(matter) ? matter.includes(each) : each >= low && each <= high);
+          const members = [...net.keys()].filter((each) =>
+            Array.isArray(matter) ? matter.includes(each) : each >= low && each <= high,
+          );
           const opened = await tenant.open(
-            Array.isArray(matter) ? { calls: members.map((each) => tenant.calls[each]) } : { period: { from: minute(low), to: minute(high + 1) } },
+            Array.isArray(matter)
+              ? { calls: members.map((each) => tenant.calls[each]) }
+              : { period: { from: minute(low), to: minute(high + 1) } },
           );
           return { members, opened, amount: (total(members) * percent) / 100n || 1n };
         }),
       );
-      const answers = await Promise.all(asks.map(async (ask) => ({ ...ask, ...(await refund(ask.opened, formatDecimal(ask.amount))) })));
-      for (const { members, amount } of withStatus(answers, 200).sort((a, b) => a.body.entry - b.body.entry)) {
+      const answers = await Promise.all(
+        asks.map(async (ask) => ({ ...ask, ...(await refund(ask.opened, formatDecimal(ask.amount))) })),
+      );
+      for (const { members, amount } of withStatus(answers, 200).sort(
+        (a, b) => a.body.entry - b.body.entry,
+      )) {
         const whole = total(members);
         expect(amount).toBeLessThanOrEqual(whole);
         let [upto, given] = [0n, 0n];
@@ -133,7 +166,11 @@ test("whatever cases overlap and race, with corrections between, each call's net
       }
       await db().$transaction(async (tx) =>
         adjustCharges(tx, await lockAccount(tx, tenant.id), {
-          ...{ kind: correction > 0n ? "correction_charge" : "correction_credit", source: "test", note: "Test" },
+          ...{
+            kind: correction > 0n ? "correction_charge" : "correction_credit",
+            source: "test",
+            note: "Test",
+          },
           calls: { fromMs: START, toMs: START + 3 * MINUTE_MS },
           amounts: Prisma.sql`SELECT id, abs(${correction}::bigint) AS amount FROM standing`,
         }),
@@ -142,22 +179,41 @@ test("whatever cases overlap and race, with corrections between, each call's net
     }
     await markPending(db(), [tenantDocument(tenant.id)]);
     const all = await tenant.open({ calls: tenant.calls });
-    const lines = parse((await stack.api("GET", `${tenant.path}/cases/${all.id}/calls.csv`)).text, { columns: true, bom: true });
-    expect(lines.map((line) => parseDecimal(line.charge) + parseDecimal(line.corrected) - parseDecimal(line.refunded))).toEqual(net);
+    const lines = parse((await stack.api("GET", `${tenant.path}/cases/${all.id}/calls.csv`)).text, {
+      columns: true,
+      bom: true,
+    });
+    expect(
+      lines.map(
+        (line) => parseDecimal(line.charge) + parseDecimal(line.corrected) - parseDecimal(line.refunded),
+      ),
+    ).toEqual(net);
     expect(await tenant.balance()).toBe(formatDecimal(-total([...net.keys()])));
   }
 
-  await fc.assert(fc.asyncProperty(charges, fc.array(round, { minLength: 2, maxLength: 3 }), play), { seed: 7, numRuns: 8, endOnFailure: true });
+  await fc.assert(fc.asyncProperty(charges, fc.array(round, { minLength: 2, maxLength: 3 }), play), {
+    seed: 7,
+    numRuns: 8,
+    endOnFailure: true,
+  });
   expect(outcomes).toEqual(new Set([200, 409]));
 });
 
 test("a period of more calls than one row records is refunded exactly, and exported whole", async () => {
   const { id, call } = await newTenant();
-  await bookCalls(Array.from({ length: 2300 }, (_, index) => call(7n, { id: newCallId(START + (index >> 2)) })));
+  await bookCalls(
+    Array.from({ length: 2300 }, (_, index) => call(7n, { id: newCallId(START + (index >> 2)) })),
+  );
   const path = `/tenants/${id}/cases`;
-  const opened = await stack.ok("POST", path, { period: { from: minute(0), to: minute(1) }, reason: "A loop" });
+  const opened = await stack.ok("POST", path, {
+    period: { from: minute(0), to: minute(1) },
+    reason: "A loop",
+  });
   expect((await refund(opened, "0.000010001")).status).toBe(200);
-  const lines = parse((await stack.api("GET", `${path}/${opened.id}/calls.csv`)).text, { columns: true, bom: true });
+  const lines = parse((await stack.api("GET", `${path}/${opened.id}/calls.csv`)).text, {
+    columns: true,
+    bom: true,
+  });
   expect(new Set(lines.map((line) => line.id)).size).toBe(2300);
   expect(lines.reduce((sum, line) => sum + parseDecimal(line.refunded), 0n)).toBe(10_001n);
   expect((await stack.ok("GET", `/cases/${opened.id}/standing`)).standing).toBe("0.000006099");
@@ -165,7 +221,13 @@ test("a period of more calls than one row records is refunded exactly, and expor
 
 test("what comes back is paid credit only as far as the calls had drawn on paid credit", async () => {
   const soon = new Date(Date.now() + HOUR_MS).toISOString();
-  const tenant = await tenantWith([ONE, 2n * ONE, 4n * ONE], [{ amount: "2", expiresAt: soon }, { amount: "1", paid: "0.8" }]);
+  const tenant = await tenantWith(
+    [ONE, 2n * ONE, 4n * ONE],
+    [
+      { amount: "2", expiresAt: soon },
+      { amount: "1", paid: "0.8" },
+    ],
+  );
   const paidOf = async (index, amount) => {
     await refund(await tenant.open({ calls: [tenant.calls[index]] }), amount);
     return (await tenant.lastGrant()).paid;
@@ -179,18 +241,31 @@ test("what comes back is paid credit only as far as the calls had drawn on paid 
 
 test("above the set amount a refund waits for another person, however it is split", async () => {
   const tenant = await tenantWith([100n * ONE, 100n * ONE]);
-  const [first, second] = [await tenant.open({ calls: [tenant.calls[0]] }), await tenant.open({ calls: tenant.calls })];
+  const [first, second] = [
+    await tenant.open({ calls: [tenant.calls[0]] }),
+    await tenant.open({ calls: tenant.calls }),
+  ];
   const admin = await addPerson(stack, { role: "admin" });
-  const { secret } = (await admin.api("POST", "/api-tokens", { name: "Mine", scopes: ["refunds:write"] })).body;
-  const adminsToken = { api: (method, path, body) => stack.api(method, path, body, { authorization: `Bearer ${secret}` }) };
+  const { secret } = (await admin.api("POST", "/api-tokens", { name: "Mine", scopes: ["refunds:write"] }))
+    .body;
+  const adminsToken = {
+    api: (method, path, body) => stack.api(method, path, body, { authorization: `Bearer ${secret}` }),
+  };
   const decide = (by, { body }, how = "approval", reason = undefined) =>
     by.api("POST", `/cases/${body.case}/refunds/${body.id}/${how}`, reason && { reason });
 
   expect((await refund(first, "50", {}, support)).body.status).toBe("posted");
   const bySession = await refund(first, "50", {}, admin);
   const byToken = await refund(second, "140", {}, adminsToken);
-  expect([bySession.body.status, byToken.body.status, await tenant.balance()]).toEqual(["pending", "pending", "-150"]);
-  expect((await stack.ok("GET", "/cases?status=approval&order=oldest")).items.map(({ id }) => id)).toEqual([first.id, second.id]);
+  expect([bySession.body.status, byToken.body.status, await tenant.balance()]).toEqual([
+    "pending",
+    "pending",
+    "-150",
+  ]);
+  expect((await stack.ok("GET", "/cases?status=approval&order=oldest")).items.map(({ id }) => id)).toEqual([
+    first.id,
+    second.id,
+  ]);
   expect((await stack.ok("GET", `${tenant.path}/cases/${first.id}`)).refunds).toHaveLength(1);
   expectError(await refund(first, "1"), 409, undefined, /waits for a second person/);
   expectError(await stack.api("PUT", `/cases/${first.id}`, { status: "resolved" }), 409);
@@ -225,14 +300,26 @@ async function textOfPack(tenant: string, id: string) {
 }
 
 test("both sides write and are told, and nothing internal reaches the tenant", async () => {
-  const acme = await newCustomer(stack, provider, { prices: { input: "0", output: "137" }, plan: { markupPercent: "100" } });
-  await stack.ok("PUT", `/providers/hidden-vendor`, { protocol: "openai", baseUrl: provider.url, apiKey: "k" });
-  await stack.ok("PUT", `/models/${acme.id}`, { routes: [{ provider: "hidden-vendor", model: "m", prices: { input: "0", output: "137" } }] });
+  const acme = await newCustomer(stack, provider, {
+    prices: { input: "0", output: "137" },
+    plan: { markupPercent: "100" },
+  });
+  await stack.ok("PUT", `/providers/hidden-vendor`, {
+    protocol: "openai",
+    baseUrl: provider.url,
+    apiKey: "k",
+  });
+  await stack.ok("PUT", `/models/${acme.id}`, {
+    routes: [{ provider: "hidden-vendor", model: "m", prices: { input: "0", output: "137" } }],
+  });
   const call = await acme.call({ max_tokens: 1000, used: [0, 1000], user: "=1+1" });
   await acme.expectBalance("99.726");
   const owner = await addPerson(stack, { tenants: { [acme.id]: "owner" } });
   const period = { from: minute(0), to: new Date(Date.now() + HOUR_MS).toISOString() };
-  const { body: opened } = await owner.api("POST", `/tenants/${acme.id}/cases`, { period, reason: "Line one\r\nLine two" });
+  const { body: opened } = await owner.api("POST", `/tenants/${acme.id}/cases`, {
+    period,
+    reason: "Line one\r\nLine two",
+  });
   expect(Date.parse(opened.period.to)).toBeLessThanOrEqual(Date.now());
   const path = `/tenants/${acme.id}/cases/${opened.id}`;
   const statusNow = async () => (await stack.ok("GET", `/cases/${opened.id}`)).status;
@@ -240,13 +327,18 @@ test("both sides write and are told, and nothing internal reaches the tenant", a
   await support.api("POST", `/cases/${opened.id}/notes`, { text: "Secret note" });
   expect(await statusNow()).toBe("open");
   await support.api("POST", `${path}/messages`, { text: "We looked" });
-  expect((await stack.ok("GET", `/cases?owner=${support.email}&status=answered`)).items).toMatchObject([{ id: opened.id }]);
+  expect((await stack.ok("GET", `/cases?owner=${support.email}&status=answered`)).items).toMatchObject([
+    { id: opened.id },
+  ]);
   await refund(opened, "0.25", {}, support);
   await support.api("PUT", `/cases/${opened.id}`, { status: "resolved" });
   await owner.api("POST", `${path}/messages`, { text: "One more thing" });
   expect(await statusNow()).toBe("open");
 
-  const alerts = await stack.pg.query("SELECT for_tenant, title, text FROM alerts WHERE kind = 'case' AND tenant_id = $1 ORDER BY id", [acme.id]);
+  const alerts = await stack.pg.query(
+    "SELECT for_tenant, title, text FROM alerts WHERE kind = 'case' AND tenant_id = $1 ORDER BY id",
+    [acme.id],
+  );
   expect(alerts.rows.map((row) => [row.for_tenant, row.title])).toEqual([
     [false, "New case"],
     [true, "Support answered your case"],
@@ -256,27 +348,40 @@ test("both sides write and are told, and nothing internal reaches the tenant", a
   ]);
 
   const [detail, evidence, csv, list] = await Promise.all(
-    [path, `${path}/evidence`, `${path}/calls.csv`, `/tenants/${acme.id}/cases`].map((each) => owner.api("GET", each)),
+    [path, `${path}/evidence`, `${path}/calls.csv`, `/tenants/${acme.id}/cases`].map((each) =>
+      owner.api("GET", each),
+    ),
   );
   const pack = await textOfPack(acme.id, opened.id);
-  expect(detail.body.messages.map(({ text }) => text)).toEqual(["Line one\nLine two", "We looked", "One more thing"]);
+  expect(detail.body.messages.map(({ text }) => text)).toEqual([
+    "Line one\nLine two",
+    "We looked",
+    "One more thing",
+  ]);
   expect(hash("sha256", evidence.text)).toBe(detail.body.digest);
   expect(evidence.body).toMatchObject({
     charge: "0.274",
     explanation: expect.stringContaining("$0.274 for 1 call"),
-    dearestCalls: [{ id: call.id, agrees: true, lines: [{ class: "output", quantity: 1000, unitPrice: "274" }] }],
+    dearestCalls: [
+      { id: call.id, agrees: true, lines: [{ class: "output", quantity: 1000, unitPrice: "274" }] },
+    ],
   });
   expect(csv.text).toContain(",'=1+1,0,1000,");
-  for (const part of [call.id, "We looked", "$0.274", "$0.25", detail.body.digest]) expect(pack).toContain(part);
-  const INTERNAL = new RegExp(`Secret note|Our fault|hidden-vendor|0\\.137\\b(?!Z)|cost"|markup|${support.email}`);
-  for (const text of [detail.text, evidence.text, csv.text, list.text, pack, JSON.stringify(alerts.rows)]) expect(text).not.toMatch(INTERNAL);
+  for (const part of [call.id, "We looked", "$0.274", "$0.25", detail.body.digest])
+    expect(pack).toContain(part);
+  const INTERNAL = new RegExp(
+    `Secret note|Our fault|hidden-vendor|0\\.137\\b(?!Z)|cost"|markup|${support.email}`,
+  );
+  for (const text of [detail.text, evidence.text, csv.text, list.text, pack, JSON.stringify(alerts.rows)])
+    expect(text).not.toMatch(INTERNAL);
   expect((await stack.api("GET", `/cases/${opened.id}`)).text).toMatch(/Secret note.*Our fault/);
   expect((await owner.api("GET", `${path}/pack.pdf`)).text).toMatch(/^%PDF-/);
 
   await expect(stack.pg.query("UPDATE case_evidence SET json = '{}'")).rejects.toThrow(/append-only/);
   await expect(stack.pg.query("UPDATE cases SET call_ids = '{}'")).rejects.toThrow(/frozen/);
   await stack.ok("PUT", "/portal", { closedSections: ["calls"] });
-  for (const part of ["evidence", "calls.csv", "pack.pdf"]) expectError(await owner.api("GET", `${path}/${part}`), 403);
+  for (const part of ["evidence", "calls.csv", "pack.pdf"])
+    expectError(await owner.api("GET", `${path}/${part}`), 403);
   await stack.ok("PUT", "/portal", { closedSections: ["cases"] });
   expectError(await owner.api("GET", path), 403);
   await stack.ok("PUT", "/portal", { closedSections: null });
@@ -288,7 +393,8 @@ test("a top-up's case shows what its credit was used for, and is not refunded as
   const { id: topUp } = await stack.ok("POST", `${path}/top-ups/requests`, { amount: "5" });
   await stack.ok("POST", `/top-ups/${topUp}/approval`, {});
   const calls = [];
-  for (let count = 0; count < 3; count++) calls.push((await acme.call({ max_tokens: 1000, used: [0, 1000] })).id);
+  for (let count = 0; count < 3; count++)
+    calls.push((await acme.call({ max_tokens: 1000, used: [0, 1000] })).id);
   await acme.expectBalance("4.98");
   const opened = await stack.ok("POST", `${path}/cases`, { topUp, reason: "Not ours" });
   expect(await stack.ok("GET", `${path}/cases/${opened.id}/evidence`)).toMatchObject({
@@ -304,14 +410,24 @@ test("a top-up's case shows what its credit was used for, and is not refunded as
 
 test("bad input is named, another tenant's things are not found, and limits hold under a race", async () => {
   const [mine, theirs] = [await tenantWith([ONE]), await tenantWith([ONE])];
-  const { secret } = await stack.ok("POST", `${mine.path}/api-tokens`, { name: "Desk", scopes: ["cases:read", "cases:write", "calls:read"] });
-  const send = (method, path, body) => request(`${stack.url}/api/v1${mine.path}/cases${path}`, method, body, { authorization: `Bearer ${secret}` });
+  const { secret } = await stack.ok("POST", `${mine.path}/api-tokens`, {
+    name: "Desk",
+    scopes: ["cases:read", "cases:write", "calls:read"],
+  });
+  const send = (method, path, body) =>
+    request(`${stack.url}/api/v1${mine.path}/cases${path}`, method, body, {
+      authorization: `Bearer ${secret}`,
+    });
   const open = (fields) => send("POST", "", { reason: "Why?", ...fields });
   const { calls } = mine;
   expectError(await open({ calls: [...calls, ...theirs.calls] }), 404, "calls", /No call .* is booked/);
   expectError(await open({}), 400, "calls", /exactly one/);
   expectError(await open({ calls, period: { from: minute(0), to: minute(1) } }), 400, "calls");
-  expectError(await open({ calls: Array.from({ length: CASE_LIMITS.calls + 1 }, () => newCallId(START)) }), 400, "calls");
+  expectError(
+    await open({ calls: Array.from({ length: CASE_LIMITS.calls + 1 }, () => newCallId(START)) }),
+    400,
+    "calls",
+  );
   expectError(await open({ calls, reason: "x".repeat(CASE_LIMITS.characters + 1) }), 400, "reason");
   expectError(await open({ calls, reason: "a\0b" }), 400, "reason");
   expectError(await open({ period: { from: minute(1), to: minute(0) } }), 400, "period", /end after/);
@@ -319,13 +435,17 @@ test("bad input is named, another tenant's things are not found, and limits hold
   expectError(await open({ period: { from: minute(5), to: minute(6) } }), 400, "period", /No call/);
 
   const other = await theirs.open({ calls: theirs.calls });
-  for (const part of ["", "/evidence", "/calls.csv"]) expectError(await send("GET", `/${other.id}${part}`), 404);
+  for (const part of ["", "/evidence", "/calls.csv"])
+    expectError(await send("GET", `/${other.id}${part}`), 404);
   expectError(await stack.api("GET", `${mine.path}/cases/${other.id}/pack.pdf`), 404);
   expectError(await send("POST", `/${other.id}/messages`, { text: "Hello" }), 404);
   expectError(await stack.api("GET", `${mine.path}/calls/${theirs.calls[0]}/standing`), 404);
   expectError(await stack.api("PUT", `/cases/${other.id}`, { owner: "who@example.com" }), 400, "owner");
 
   const opened = await times(CASE_LIMITS.unresolved + 3, () => open({ calls }));
-  expect([withStatus(opened, 200).length, withStatus(opened, 409).length]).toEqual([CASE_LIMITS.unresolved, 3]);
+  expect([withStatus(opened, 200).length, withStatus(opened, 409).length]).toEqual([
+    CASE_LIMITS.unresolved,
+    3,
+  ]);
   await expectBooksOk(stack);
 });

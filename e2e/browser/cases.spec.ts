@@ -8,7 +8,10 @@ import { press, rowOf, submit } from "./fixtures";
 const TENANT = "acme-anvils";
 const REASON = "This call <b>failed</b> on our side";
 
-test("a tenant's dispute is answered, approved by a second person, and refunded to its balance", async ({ demo, pageAs }) => {
+test("a tenant's dispute is answered, approved by a second person, and refunded to its balance", async ({
+  demo,
+  pageAs,
+}) => {
   const balance = async () => parseDecimal((await demo.ok("GET", `/tenants/${TENANT}/balance`)).balance);
   const [call] = (await demo.ok("GET", `/tenants/${TENANT}/calls?minCharge=0.001&limit=1`)).items;
   const rules = await demo.ok("GET", "/refund-rules");
@@ -62,7 +65,10 @@ test("a tenant's dispute is answered, approved by a second person, and refunded 
   await expect(page).toHaveURL(casePage);
   await expect(page.getByText("Sorry. We will refund it.")).toBeVisible();
   await expect(page.getByText(/They are right|Our outage/)).toHaveCount(0);
-  const [pack] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "Evidence pack" }).click()]);
+  const [pack] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: "Evidence pack" }).click(),
+  ]);
   expect(pack.suggestedFilename()).toMatch(/^case_\w+\.pdf$/);
   await page.getByRole("list", { name: "Itemised calls" }).getByRole("link").click();
   await expect(page.getByText(`${DOLLARS.exact(call.charge)} of it was refunded.`)).toBeVisible();

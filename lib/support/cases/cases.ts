@@ -49,7 +49,11 @@ export function tell(
   return notify(tx, { kind: "case", audience, ...notice, path: `/cases/${id}`, facts: { case: id } });
 }
 
-export function inStatus(status: CaseStatus, row: CaseRow, nowMs: number = Date.now()): Pick<CaseRow, "status" | "resolvedAt"> {
+export function inStatus(
+  status: CaseStatus,
+  row: CaseRow,
+  nowMs: number = Date.now(),
+): Pick<CaseRow, "status" | "resolvedAt"> {
   return { status, resolvedAt: status === "resolved" ? (row.resolvedAt ?? new Date(nowMs)) : null };
 }
 
@@ -169,7 +173,8 @@ export async function addNote(
 export async function putCase(
   tx: Transaction,
   id: string,
-  { status, owner }: CaseChange, nowMs: number = Date.now(),
+  { status, owner }: CaseChange,
+  nowMs: number = Date.now(),
 ): Promise<Change<Case>> {
   const row = await lockCase(tx, id);
   if (owner && (await tx.user.count({ where: { email: owner, role: { not: null } } })) === 0)

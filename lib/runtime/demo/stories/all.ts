@@ -5,6 +5,7 @@ import type { PlannedCall } from "../traffic";
 import { billing } from "./billing";
 import { alerts } from "./alerts";
 import { bills } from "./bills";
+import { cases } from "./cases";
 import { churn } from "./churn";
 import { mishaps } from "./mishaps";
 import { noisyNeighbour } from "./noisy-neighbour";
@@ -29,6 +30,7 @@ export const STORIES: Story[] = [
   alerts,
   plantedCauses,
   topUps,
+  cases,
   statements,
   bills,
 ];

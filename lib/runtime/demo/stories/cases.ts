@@ -35,22 +35,33 @@ class Thread {
     return this;
   }
 
-  open(daysAgo: number, by: "owner" | "support", reason: string, matter: () => Promise<object> | object): this {
+  open(
+    daysAgo: number,
+    by: "owner" | "support",
+    reason: string,
+    matter: () => Promise<object> | object,
+  ): this {
     return this.at(daysAgo, async (nowMs) => {
       const [opener, input] = [await party(by), caseInput.parse({ ...(await matter()), reason })];
-      this.opened = await this.stage.change(by, routes.openCase, (tx) => openCase(tx, this.tenant, opener, input, nowMs));
+      this.opened = await this.stage.change(by, routes.openCase, (tx) =>
+        openCase(tx, this.tenant, opener, input, nowMs),
+      );
     });
   }
 
   answer(daysAgo: number, text: string): this {
     return this.at(daysAgo, () =>
-      this.stage.change("support", routes.addCaseMessage, async (tx) => addMessage(tx, this.tenant, this.opened.id, await party("support"), text)),
+      this.stage.change("support", routes.addCaseMessage, async (tx) =>
+        addMessage(tx, this.tenant, this.opened.id, await party("support"), text),
+      ),
     );
   }
 
   note(daysAgo: number, text: string): this {
     return this.at(daysAgo, () =>
-      this.stage.change("support", routes.addCaseNote, async (tx) => addNote(tx, this.opened.id, await party("support"), text)),
+      this.stage.change("support", routes.addCaseNote, async (tx) =>
+        addNote(tx, this.opened.id, await party("support"), text),
+      ),
     );
   }
 
@@ -76,11 +87,19 @@ class Thread {
 export const cases: Story = {
   events(stage) {
     const days = (from: number, to: number) => (): object => ({
-      period: { from: new Date(stage.timeOf(from)).toISOString(), to: new Date(stage.timeOf(to)).toISOString() },
+      period: {
+        from: new Date(stage.timeOf(from)).toISOString(),
+        to: new Date(stage.timeOf(to)).toISOString(),
+      },
     });
     const dearest = (tenantId: string, take: number) => async (): Promise<object> => {
       const where = { tenantId, id: { gte: firstCallIdAt(stage.timeOf(60)) } };
-      const calls = await db().call.findMany({ where, orderBy: { charge: "desc" }, take, select: { id: true } });
+      const calls = await db().call.findMany({
+        where,
+        orderBy: { charge: "desc" },
+        take,
+        select: { id: true },
+      });
       return { calls: calls.map(({ id }) => id) };
     };
     const chargedBack = async (): Promise<object> => ({
@@ -89,8 +108,16 @@ export const cases: Story = {
     const rules = { approvalAbove: APPROVAL_ABOVE };
     const threads = [
       new Thread(stage, FLAGSHIP)
-        .open(19, "owner", "These three answers were cut off. Were we charged for all of them?", dearest(FLAGSHIP, 3))
-        .answer(18.8, "Each was charged for the tokens that it used, as the evidence shows. We are giving half of it back all the same.")
+        .open(
+          19,
+          "owner",
+          "These three answers were cut off. Were we charged for all of them?",
+          dearest(FLAGSHIP, 3),
+        )
+        .answer(
+          18.8,
+          "Each was charged for the tokens that it used, as the evidence shows. We are giving half of it back all the same.",
+        )
         .refund(18.7, "Goodwill for a long-standing tenant.", true),
       new Thread(stage, "snake-oil-wholesale")
         .open(8.2, "support", "Your bank has charged this top-up back. Can you tell us why?", chargedBack)
@@ -105,7 +132,11 @@ export const cases: Story = {
       new Thread(stage, FLAGSHIP).open(0.15, "owner", "We do not recognise this call.", dearest(FLAGSHIP, 1)),
     ];
     return [
-      { daysAgo: 80, happen: () => stage.change("admin", routes.putRefundRules, (tx) => putPreferences(tx, "refund-rules", rules)) },
+      {
+        daysAgo: 80,
+        happen: () =>
+          stage.change("admin", routes.putRefundRules, (tx) => putPreferences(tx, "refund-rules", rules)),
+      },
       ...threads.flatMap(({ events }) => events),
     ];
   },

@@ -1,6 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
+import { CallStanding } from "@/components/cases/call-standing";
+import { DisputeButton } from "@/components/cases/dispute";
 import { api } from "@/components/data/api";
 import { formatDatedMinute } from "@/components/format/times";
 import { Amount } from "@/components/format/use-money";
@@ -36,7 +38,7 @@ const FLAG_TEXTS: Record<CallFlag, string> = {
 function Explanation({ call }: { call: CallDetail }): ReactNode {
   return (
     <>
-      <p className="flex flex-wrap items-center gap-1">
+      <div className="flex flex-wrap items-center gap-1">
         <span className="mr-2 text-2xl font-semibold tracking-tight">
           <Amount of={call.charge} />
         </span>
@@ -44,7 +46,11 @@ function Explanation({ call }: { call: CallDetail }): ReactNode {
         {call.modes.map((mode) => (
           <Badge key={mode}>{modeLabel(mode)}</Badge>
         ))}
-      </p>
+        <span className="ml-auto">
+          <DisputeButton tenant={call.tenant} matter={() => ({ calls: [call.id] })} />
+        </span>
+      </div>
+      <CallStanding tenant={call.tenant} call={call.id} />
       {call.estimated && (
         <Notice tone="warn">The provider did not report all of this usage, so it is an estimate.</Notice>
       )}

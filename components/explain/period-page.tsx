@@ -4,6 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { DateTime } from "luxon";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import { DisputeButton } from "@/components/cases/dispute";
 import { type Range, useRange } from "@/components/charts/use-range";
 import { api } from "@/components/data/api";
 import { Amount } from "@/components/format/use-money";
@@ -109,6 +110,13 @@ export function PeriodPage(): ReactNode {
     // Seldom, since people read and copy this text.
     refetchInterval: range.live && MINUTE_MS,
   });
+  const dispute = (
+    <DisputeButton
+      tenant={tenant}
+      disabled={!query.data?.calls || query.isPlaceholderData}
+      matter={() => ({ period: { from: query.data!.from, to: query.data!.to, timeZone: range.tz, against } })}
+    />
+  );
   const controls = (
     <>
       <DayPicker range={range} />
@@ -126,7 +134,7 @@ export function PeriodPage(): ReactNode {
     </>
   );
   return (
-    <ReportFrame range={range} query={query} controls={controls}>
+    <ReportFrame range={range} query={query} controls={controls} trailing={dispute}>
       {query.data ? (
         <Explanation explanation={query.data.explanation} />
       ) : (

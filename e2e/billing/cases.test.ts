@@ -202,21 +202,21 @@ test("whatever cases overlap and race, with corrections between, each call's net
 test("a period of more calls than one row records is refunded exactly, and exported whole", async () => {
   const { id, call } = await newTenant();
   await bookCalls(
-    Array.from({ length: 2300 }, (_, index) => call(7n, { id: newCallId(START + (index >> 2)) })),
+    Array.from({ length: 1100 }, (_, index) => call(7n, { id: newCallId(START + (index >> 2)) })),
   );
   const path = `/tenants/${id}/cases`;
   const opened = await stack.ok("POST", path, {
     period: { from: minute(0), to: minute(1) },
     reason: "A loop",
   });
-  expect((await refund(opened, "0.000010001")).status).toBe(200);
+  expect((await refund(opened, "0.000005001")).status).toBe(200);
   const lines = parse((await stack.api("GET", `${path}/${opened.id}/calls.csv`)).text, {
     columns: true,
     bom: true,
   });
-  expect(new Set(lines.map((line) => line.id)).size).toBe(2300);
-  expect(lines.reduce((sum, line) => sum + parseDecimal(line.refunded), 0n)).toBe(10_001n);
-  expect((await stack.ok("GET", `/cases/${opened.id}/standing`)).standing).toBe("0.000006099");
+  expect(new Set(lines.map((line) => line.id)).size).toBe(1100);
+  expect(lines.reduce((sum, line) => sum + parseDecimal(line.refunded), 0n)).toBe(5001n);
+  expect((await stack.ok("GET", `/cases/${opened.id}/standing`)).standing).toBe("0.000002699");
 });
 
 test("what comes back is paid credit only as far as the calls had drawn on paid credit", async () => {

@@ -1,4 +1,4 @@
-import { stringify } from "csv-stringify/sync";
+import { stringify, type Options } from "csv-stringify/sync";
 import type { CallStanding, StandingView } from "@/lib/contracts/cases";
 import { SluiceError } from "@/lib/core/errors";
 import { timeOfCall } from "@/lib/core/ids";
@@ -72,7 +72,15 @@ const COLUMNS = [
   "corrected",
   "refunded",
 ];
-const FORMAT = { columns: COLUMNS, escape_formulas: true, cast: { boolean: String } };
+const FORMAT: Options = {
+  columns: COLUMNS,
+  escape_formulas: true,
+  cast: {
+    boolean: String,
+    // A negative amount is no formula.
+    string: (value, { column }) => (column === "corrected" ? { value, escape_formulas: false } : value),
+  },
+};
 
 interface CallLine {
   id: string;

@@ -52,7 +52,8 @@ function Composer({ id, tenant, status }: CaseDetail): ReactNode {
       isNote
         ? api.addCaseNote({ params: { case: id }, body })
         : api.addCaseMessage({ params: { tenant, case: id }, body }),
-    onSaved: () => form.reset(),
+    // Resetting the whole form would also turn the next note into a reply.
+    onSaved: () => form.resetField("text"),
   });
   const forTenant = status === "resolved" ? "Writing opens the case again." : "Support is told of it.";
   const forSupport = isNote ? "The tenant never gets it." : "The tenant reads it, and is told of it.";

@@ -15,6 +15,7 @@ import { people } from "./people";
 import { plantedCauses } from "./planted-causes";
 import { signUps } from "./sign-ups";
 import { statements } from "./statements";
+import { supportDesk } from "./support-desk";
 import { topUps } from "./top-ups";
 
 /** Events of the same moment happen in this order. */
@@ -32,6 +33,7 @@ export const STORIES: Story[] = [
   topUps,
   cases,
   statements,
+  supportDesk,
   bills,
 ];
 

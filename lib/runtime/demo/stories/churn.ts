@@ -2,7 +2,7 @@ import { routes } from "@/lib/contracts/routes";
 import { putTenant } from "@/lib/tenants/tenants";
 import type { Story } from "../story";
 
-const SUSPENDED = { tenant: "snake-oil-wholesale", daysAgo: 8.3 };
+export const SUSPENDED = { tenant: "snake-oil-wholesale", daysAgo: 8.3 };
 const LEFT_DAYS_AGO: Record<string, number> = {
   "dodo-airlines": 23,
   "square-wheel-cycles": 52,

@@ -61,7 +61,7 @@ function StepRow({
       </span>
       <span
         aria-hidden
-        className="relative mx-1 h-2.5 before:absolute before:inset-x-0 before:top-1/2 before:border-t"
+        className="relative mx-1 h-2.5 before:absolute before:inset-x-0 before:top-1/2 before:border-t before:border-line"
       >
         <span
           className={cn(

@@ -92,7 +92,7 @@ test("a day is split into causes, named by keys, end users and hours, folded or 
   ]);
   expect(day.models).toMatchObject([{ before: { promptTokens: 1000 }, now: { promptTokens: 2000 } }]);
   expect(day.summary).toContain("was $0.096 for 61 calls. That is $0.068 more than");
-  expect(day.summary).toContain("- +$0.04 from longer prompts\n- +$0.028 from more calls");
+  expect(day.summary).toContain("\n+$0.04 from longer prompts\n+$0.028 from more calls");
 
   const listed = {};
   for (const { kind, calls: filters } of day.findings)
@@ -118,6 +118,22 @@ test("a busy hour of different calls is no retry storm, and one call over and ov
   expect(findings).toMatchObject([
     { kind: "retryStorm", at: iso(DAY + 5.5 * HOUR_MS), calls: { endUser: "stuck" } },
   ]);
+});
+
+test("a cache that stopped hitting is dated, and a flood that never hit is not taken for one", async () => {
+  const cached = () => ({ input: 200, cacheRead: 800 });
+  const hourly = (calls, fromMs, hours, fields) =>
+    Array.from({ length: hours }, (_, hour) => calls(3, fromMs + hour * HOUR_MS, fields)).flat();
+  const [cold, flooded] = [(await tenantWithPast("cold")).calls, (await tenantWithPast("flooded")).calls];
+  await bookCalls([
+    ...hourly(cold, DAY - DAY_MS, 34, cached),
+    ...hourly(cold, DAY + 10 * HOUR_MS, 14, undefined),
+    ...hourly(flooded, DAY - DAY_MS, 48, cached),
+    ...flooded(100, DAY + 3 * HOUR_MS, (index) => ({ input: 1000 + index })),
+  ]);
+  const findingsOf = async (id) => (await stack.ok("GET", `/tenants/${id}/explanation?${THAT_DAY}`)).findings;
+  expect(await findingsOf("cold")).toMatchObject([{ kind: "coldCache", at: iso(DAY + 10 * HOUR_MS) }]);
+  expect(await findingsOf("flooded")).toEqual([]);
 });
 
 test("a new markup is dated, and the tenant learns its effect but not the markup", async () => {

@@ -35,7 +35,7 @@ test("support finds a leaked key, and its calls", async ({ pageAs }) => {
 test("support finds a cache that stopped hitting", async ({ pageAs }) => {
   const page = await pageAs("support");
   const finding = await findingFor(page, "moonbase-catering", "Cache stopped hitting");
-  await expect(finding).toContainText(/The cache served \d% of the prompts to .* against \d\d%/);
+  await expect(finding).toContainText(/The cache served \d+% of the prompts to .* against \d\d%/);
   await expect(cause(page, "Cache hits")).toContainText("+$");
   await expect(cause(page, "Rate changes")).toContainText("No change");
 });
@@ -43,7 +43,7 @@ test("support finds a cache that stopped hitting", async ({ pageAs }) => {
 test("support finds a price rise, and the terms of that moment", async ({ pageAs }) => {
   const page = await pageAs("support");
   const finding = await findingFor(page, "atlantis-ferries", "Rate change");
-  await expect(finding).toContainText(/The rates of claude-sonnet-5-5 changed on .*: input \+212\.5%/);
+  await expect(finding).toContainText(/The rates of claude-sonnet-5-5.* changed on .*: input \+212\.5%/);
   await expect(finding).toContainText("an exception; $0.80 in, $4.00 out");
   await expect(cause(page, "Rate changes")).toContainText("+$");
   await follow(finding, "As it stood then");

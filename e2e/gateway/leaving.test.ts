@@ -63,7 +63,11 @@ onBothMounts(
         await sleep(300);
         expect(tenant.provider.open()).toBe(1);
         gate.open();
-        expect(await tenant.booked()).toMatchObject({ status: "ok", charge: micros(4400), estimated: false });
+        const call = await tenant.booked();
+        expect(call).toMatchObject({ status: "ok", charge: micros(4400), estimated: false });
+        const { leftMs } = await mount.stack().ok("GET", `/calls/${call.id}`);
+        expect(leftMs).toBeGreaterThan(0);
+        expect(leftMs).toBeLessThanOrEqual(call.latencyMs);
       },
     );
 

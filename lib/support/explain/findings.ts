@@ -1,9 +1,9 @@
 import { groupBy } from "@/lib/catalog/model-rows";
 import type { Finding } from "@/lib/contracts/explain";
-import { DAY_MS } from "@/lib/core/time";
+import { DAY_MS, HOUR_MS } from "@/lib/core/time";
 import { withTenant, type Transaction } from "@/lib/stores/postgres";
-import { roundDown } from "@/lib/usage/grains";
-import { addUp, spendOf } from "@/lib/usage/sums";
+import { roundDown, type Period } from "@/lib/usage/grains";
+import { addUp, spendOf, type Sums } from "@/lib/usage/sums";
 import { cacheHitShareIn, totalOf, type Inquiry } from "./inquiry";
 import { spanOf } from "./periods";
 import { findRateChanges } from "./rate-changes";
@@ -16,6 +16,7 @@ const QUIET_DAYS = 7;
 /** So many calls' worth of hits must be missing, or it may be chance. */
 const LEAST_MISSED_HITS = 7;
 const LEAST_HIT_SHARE = 0.1;
+const FLOOD_TIMES_USUAL = 3;
 
 /** Keys without calls in the period before, or in the week before this one. All are new to a new tenant. */
 async function findNewKeys(tx: Transaction, inquiry: Inquiry): Promise<Finding[]> {
@@ -62,6 +63,22 @@ function coldestRun(hours: Hour[], usualShare: number): Hour[] {
   return hours.slice(best.start, best.end);
 }
 
+/** A flood of other calls, which never hit, lowers the share too. It leaves the hits as many, and counts for little. */
+function isCold(run: Hour[], before: Sums, { fromMs, toMs }: Period): boolean {
+  const hourly = (total: bigint): number => (Number(total) * HOUR_MS) / (toMs - fromMs);
+  const [usual, sums] = [cacheHitShareIn(before)!, addUp(run.map((hour) => hour.sums))];
+  const most = Math.ceil(FLOOD_TIMES_USUAL * hourly(before.calls));
+  const calls = run.reduce(
+    (total, hour) => total + Math.min(most, Number(hour.sums.calls - hour.sums.errors)),
+    0,
+  );
+  return (
+    calls * usual >= LEAST_MISSED_HITS &&
+    cacheHitShareIn(sums)! <= usual / 4 &&
+    Number(sums.cacheRead) <= (hourly(before.cacheRead) * run.length) / 4
+  );
+}
+
 async function findColdCaches(
   tx: Transaction,
   { tenantId, periods, bases, words }: Inquiry,
@@ -76,21 +93,19 @@ async function findColdCaches(
       const { before, now } = totalOf(tallies);
       const usual = cacheHitShareIn(before) ?? 0;
       const missed = Number(now.calls) * (usual - (cacheHitShareIn(now) ?? usual));
-      return { model, usual, missed, saved: before.cacheSavings };
+      return { model, usual, missed, before };
     })
     .filter(({ usual, missed }) => usual >= LEAST_HIT_SHARE && missed >= LEAST_MISSED_HITS / 2)
-    .sort((a, b) => Number(b.saved - a.saved))
+    .sort((a, b) => Number(b.before.cacheSavings - a.before.cacheSavings))
     .slice(0, MOST_OF_A_KIND);
   const findings: Finding[] = [];
-  for (const { model, usual } of suspects) {
+  for (const { model, usual, before } of suspects) {
     const run = coldestRun(
       await readHours(tx, tenantId, { dimension: "model", value: model }, periods, "now"),
       usual,
     );
-    const sums = addUp(run.map((hour) => hour.sums));
-    const share = cacheHitShareIn(sums);
-    if (share === null || share > usual / 4 || Number(sums.calls - sums.errors) * usual < LEAST_MISSED_HITS)
-      continue;
+    if (!isCold(run, before, periods.before)) continue;
+    const share = cacheHitShareIn(addUp(run.map(({ sums }) => sums)))!;
     const period = { fromMs: run[0]!.fromMs, toMs: run.at(-1)!.toMs };
     findings.push({
       kind: "coldCache",
@@ -126,11 +141,11 @@ function findMarked({ bases, periods, words }: Inquiry): Finding[] {
 
 export async function findingsOf(inquiry: Inquiry): Promise<Finding[]> {
   return [
+    ...(await findRetryStorms(inquiry)),
     ...(await withTenant(inquiry.tenantId, async (tx) => [
       ...(await findNewKeys(tx, inquiry)),
       ...(await findColdCaches(tx, inquiry)),
     ])),
-    ...(await findRetryStorms(inquiry)),
     ...(await findRateChanges(inquiry)),
     ...findMarked(inquiry),
   ];

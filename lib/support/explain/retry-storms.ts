@@ -52,7 +52,7 @@ function findingOf({ words, keyNames }: Inquiry, hours: StormHour[], usual: numb
   const sums = addUp(hours.map((hour) => hour.sums));
   const loop = hours.map(({ sample }) => sample).find((sample) => isMostOf(sample, "repeats"));
   const signs = [
-    sums.errors > 0n && `${count(sums.errors, "call")} failed`,
+    10n * sums.errors > sums.calls && `${count(sums.errors, "call")} failed`,
     refusalsIn(sums) > 0 && `${count(refusalsIn(sums), "request")} got a 429`,
     hours.some(({ sample }) => isMostOf(sample, "left")) &&
       "the client left most calls before their answer ended",

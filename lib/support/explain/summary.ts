@@ -37,11 +37,12 @@ export function summarise(
     .map(({ cause, amount }) => ({ cause, amount: parseDecimal(amount) }))
     .filter(({ amount }) => amount !== 0n)
     .sort((a, b) => Number(sizeOf(b.amount) - sizeOf(a.amount)))
-    .map(({ cause, amount }) => `- ${signed(amount)} from ${REASONS[cause][amount > 0n ? 0 : 1]}`);
+    .map(({ cause, amount }) => `${signed(amount)} from ${REASONS[cause][amount > 0n ? 0 : 1]}`);
   const [key] = keys;
   return [
     opening,
-    reasons.length > 0 && ["The difference is made up of:", ...reasons].join("\n"),
+    reasons.length > 0 &&
+      [change === 0n ? "These offset each other:" : "The difference is made up of:", ...reasons].join("\n"),
     key && `The key that changed most is "${key.name}": ${signed(parseDecimal(key.change))}.`,
     ...findings.map(({ text }) => text),
   ]

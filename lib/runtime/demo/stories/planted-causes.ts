@@ -1,3 +1,4 @@
+import type { TokenPrices } from "@/lib/contracts/documents";
 import { routes } from "@/lib/contracts/routes";
 import { HOUR_MS, SECOND_MS, startOfSpan } from "@/lib/core/time";
 import { NO_TOKENS } from "@/lib/core/usage";
@@ -11,8 +12,12 @@ import { planCall, type PlannedCall } from "../traffic";
 // By the clock and not in a story's days, so that "the last 24 hours" shows each at every size.
 const LEAK = { tenant: "dragon-daycare", key: "Old CI", hoursAgo: 9, hours: 3, callsPerHour: 60 };
 const COLD_CACHE = { tenant: "moonbase-catering", hoursAgo: 22 };
-const PRICE_RISE = { tenant: "atlantis-ferries", model: "claude-sonnet-5-5", hoursAgo: 21 };
-const INTRODUCTORY_RATES = { input: "0.8", cacheRead: "0.04", cacheWrite: "1", output: "4" };
+const PRICE_RISE = { tenant: "atlantis-ferries", hoursAgo: 21 };
+const INTRODUCTORY_RATES = {
+  "claude-sonnet-5-5": { input: "0.8", cacheRead: "0.04", cacheWrite: "1", output: "4" },
+  "gpt-6-sol": { input: "0.8", cacheRead: "0.08", cacheWrite: "1", output: "4" },
+  "gemini-3.8-flash": { input: "0.6", cacheRead: "0.06", cacheWrite: "0.6", output: "3" },
+};
 const LOOP = {
   tenant: FLAGSHIP,
   endUser: "nightly-report",
@@ -31,8 +36,8 @@ async function addForgottenKey(stage: Stage): Promise<void> {
   stage.state.keys.push({ tenant, name, id, secret });
 }
 
-function agreeRates(stage: Stage, daysAgo: number, rates: typeof INTRODUCTORY_RATES | null): StoryEvent {
-  const input = routes.changeException.body.parse({ model: PRICE_RISE.model, rates });
+function agreeRates(stage: Stage, daysAgo: number, model: string, rates: TokenPrices | null): StoryEvent {
+  const input = routes.changeException.body.parse({ model, rates });
   return {
     daysAgo,
     happen: () =>
@@ -82,8 +87,10 @@ function loopedCalls({ stage, startMs }: Hour): PlannedCall[] {
 export const plantedCauses: Story = {
   events: (stage) => [
     { daysAgo: 60, happen: () => addForgottenKey(stage) },
-    agreeRates(stage, HISTORY_DAYS, INTRODUCTORY_RATES),
-    agreeRates(stage, stage.daysAgo(hourAgo(stage, PRICE_RISE.hoursAgo)), null),
+    ...Object.entries(INTRODUCTORY_RATES).flatMap(([model, rates]) => [
+      agreeRates(stage, HISTORY_DAYS, model, rates),
+      agreeRates(stage, stage.daysAgo(hourAgo(stage, PRICE_RISE.hoursAgo)), model, null),
+    ]),
   ],
   calls: (hour) => [...leakedCalls(hour), ...loopedCalls(hour)],
   reshape({ tenant, timeMs, tokens }, _daysAgo, _dice, stage) {

@@ -129,7 +129,7 @@ export function SupportPage(): ReactNode {
         <Card>
           {!search && (
             <EmptyState icon={LifeBuoy} title="Whose calls stopped working?">
-              Paste the writer&apos;s mail address, or the x-sluice-call-id of any answer, even a refusal.
+              Paste the writer&apos;s mail address, or the call ID of any answer, even a refusal.
             </EmptyState>
           )}
           {search &&

@@ -105,7 +105,7 @@ test.concurrent("credit and budgets block until they are mended", async () => {
   await bookedCall(stack, key, "simulator");
   await stack.ok("PUT", "/tenants/poor/budgets/daily", { amount: "0.001", period: "day", per: "key" });
   const [{ endsAt }] = (await stack.ok("GET", "/tenants/poor/budgets")).items;
-  const spent = await blockedBy("poor", /budget daily is spent/);
+  const spent = await blockedBy("poor", /budget "daily" is spent/);
   expect(spent).toMatchObject({ until: endsAt, detail: expect.stringContaining('the key "backend"') });
   await stack.ok("PUT", "/tenants/poor", { observe: true });
   expect(await blockers("poor")).toEqual([]);

@@ -82,7 +82,7 @@ async function budgetBlocker({ tenantId, fresh }: Evidence, budget: BudgetStatus
     {
       cause: "budget",
       stops: per === "tenant" && isSpent(budget) ? "all" : "some",
-      title: `The budget ${id} ${isSpent(budget) ? "is spent" : "has too little left"}`,
+      title: `The budget "${id}" ${isSpent(budget) ? "is spent" : "has too little left"}`,
       detail: `It blocks ${whose}: ${inDollars(budget.spent)} is spent of ${inDollars(amount)} a ${period}. It was set by ${SETTERS[setBy]}.`,
       remedy: `${setBy === "tenant" ? "The tenant's owner" : "An admin or finance"} can raise it. More credit does not help.`,
       until: budget.endsAt,

@@ -15,9 +15,9 @@ import { type RefusedCall, SAMPLE_DAYS } from "@/lib/contracts/support";
 const MOST_SHOWN = 25;
 const UNKNOWN = <Faint>–</Faint>;
 
-function useKeyName(tenant: string): (refusal: RefusedCall) => ReactNode {
+function useKeyName(tenant: string): (refusal: RefusedCall) => string {
   const keys = useKeys(tenant);
-  return ({ key }) => keys?.find(({ id }) => id === key)?.name ?? key ?? UNKNOWN;
+  return ({ key }) => keys?.find(({ id }) => id === key)?.name ?? key ?? "–";
 }
 
 export function RefusalFacts({ tenant, refusal }: { tenant: string; refusal: RefusedCall }): ReactNode {

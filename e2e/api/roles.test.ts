@@ -9,6 +9,8 @@ import type { Route } from "@/lib/contracts/route";
 import { routes } from "@/lib/contracts/routes";
 
 const SCOPE = "usage:read";
+/** More would time out in the queue for Postgres on a busy machine. */
+const AT_ONCE = 16;
 const ACTORS = [...OPERATOR_ROLES, ...TENANT_ROLES, "stranger", "token", "tenant's token", "nobody"] as const;
 type Actor = (typeof ACTORS)[number];
 type Send = (method: string, path: string, body?: unknown) => ReturnType<typeof request>;
@@ -97,9 +99,13 @@ const NEVER: Record<Actor, RegExp[]> = {
 describe.each(ACTORS)("%s", (actor) => {
   test("is let in to the routes that the table allows, and to none that it must never use", async () => {
     const all = Object.values<Route>(routes);
-    const outcomes = await Promise.all(
-      all.map(async (route) => [nameOf(route), await tryRoute(actor, route)]),
-    );
+    const outcomes: string[][] = [];
+    for (let from = 0; from < all.length; from += AT_ONCE) {
+      const some = all.slice(from, from + AT_ONCE);
+      outcomes.push(
+        ...(await Promise.all(some.map(async (route) => [nameOf(route), await tryRoute(actor, route)]))),
+      );
+    }
     expect(Object.fromEntries(outcomes)).toEqual(
       Object.fromEntries(all.map((route) => [nameOf(route), dueTo(actor, route)])),
     );

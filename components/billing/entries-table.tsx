@@ -71,8 +71,9 @@ function EntryDialog({ entry, onClose }: { entry: Entry; onClose: () => void }):
           </Fact>
           <Fact label="Belongs to">{formatSecond(entry.effectiveAt)}</Fact>
           <Fact label="Posted">{formatSecond(entry.createdAt)}</Fact>
-          {entry.note && !inPortal && <Fact label="Note">{entry.note}</Fact>}
+          {entry.note && !entry.reason && !inPortal && <Fact label="Note">{entry.note}</Fact>}
         </Facts>
+        {entry.reason && <p className="wrap-anywhere">{entry.reason}</p>}
         <ul aria-label="What it moved" className="divide-y rounded-lg border">
           {movesOf(entry).map(({ name, amount }) => (
             <li key={name} className="flex justify-between gap-4 px-4 py-2">

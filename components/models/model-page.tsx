@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Permitted } from "@/components/access/principal";
+import { NewCorrection } from "@/components/corrections/new-correction";
 import { api } from "@/components/data/api";
 import { DriftSection } from "@/components/drift/drift-section";
 import { formatCount } from "@/components/format/numbers";
@@ -33,7 +34,12 @@ function History({ model }: { model: string }): ReactNode {
   return (
     <Section
       title="History"
-      actions={<Segmented label="History of" value={kind} options={HISTORIES} onChange={setKind} />}
+      actions={
+        <div className="flex flex-wrap justify-end gap-2">
+          <NewCorrection model={model} variant="ghost" />
+          <Segmented label="History of" value={kind} options={HISTORIES} onChange={setKind} />
+        </div>
+      }
     >
       {kind === "rates" ? (
         <HistoryTable

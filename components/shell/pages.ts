@@ -90,6 +90,7 @@ export const CONSOLE: Section[] = [
       page("/margin", "Margin", "billing:read"),
       page("/credit", "Credit", "billing:read"),
       page("/bills", "Provider bills", "bills:read"),
+      page("/corrections", "Corrections", "billing:read"),
       page("/usage-export", "Usage export", "billing:read"),
       page("/books", "Books", "billing:read"),
     ],

@@ -70,7 +70,7 @@ const PUBLIC = /^(GET \/(openapi\.json|portal\/logo)|POST \/stripe\/webhook)$/;
 const ONESELF = /^\w+ \/(me|principal)(\/|$)|^POST .*\/alerts\/read$/;
 const CHANGE = /^(?!GET )/;
 const CHANGE_BUT_BILLING =
-  /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|write-offs|cases|refunds|top-ups|billing-details|alert-choices|(?<=\{tenant\}\/)(channels|deliveries)|adjustments)(\/|$))/;
+  /^(?!GET |\w+ .*\/(grants|budgets|invoices|payments|write-offs|cases|refunds|top-ups|billing-details|alert-choices|(?<=\{tenant\}\/)(channels|deliveries)|corrections|adjustments)(\/|$))/;
 const KEYS = /\/(keys|providers|api-tokens|playground)(\/|$)/;
 const NEVER_A_TENANT = [
   /^\w+ (?!\/tenants\/\{tenant\})/,

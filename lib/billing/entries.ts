@@ -30,6 +30,7 @@ async function viewsOf(tx: Transaction, rows: EntryRow[]): Promise<Entry[]> {
     })),
     note: row.note,
     case: refunds.find(({ entrySeq }) => entrySeq === row.seq)?.caseId ?? null,
+    reason: row.kind.startsWith("correction_") ? row.note : null,
     effectiveAt: row.effectiveAt.toISOString(),
     createdAt: row.createdAt.toISOString(),
   }));

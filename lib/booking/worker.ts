@@ -9,6 +9,7 @@ import { pruneAlerts } from "@/lib/alerts/prune";
 import { Watch } from "@/lib/alerts/rules/watch";
 import { judgeBillsAgain } from "@/lib/billing/bills/alerts";
 import { pullDueBills } from "@/lib/billing/bills/sources";
+import { advanceCorrections } from "@/lib/billing/corrections/job";
 import { postExpiries } from "@/lib/billing/expiries";
 import { renewDue } from "@/lib/billing/renewals";
 import { closeAndRest } from "@/lib/billing/statements/close";
@@ -146,6 +147,7 @@ export function startWorker(): Worker {
     repeat("Pruning alerts", PRUNING_INTERVAL_MS, signal, pruneAlerts),
     repeat("Pulling bills", PULLING_INTERVAL_MS, signal, () => pullDueBills(signal)),
     repeat("Judging bills", JUDGING_BILLS_INTERVAL_MS, signal, judgeBillsAgain),
+    repeat("Correcting prices", SWEEP_INTERVAL_MS, signal, () => advanceCorrections()),
     repeat("Calibrating", CALIBRATION_INTERVAL_MS, signal, calibrate),
     repeat("Folding rollups", FOLDING_INTERVAL_MS, signal, () => foldAndRest(signal)),
     repeat("Closing months", FOLDING_INTERVAL_MS, signal, () => closeAndRest(signal)),

@@ -63,6 +63,10 @@ export const entry = z
       .describe("What it added to each grant's remainder, or took. The rest is debt"),
     note: operatorOnly(z.string().nullable()),
     case: z.string().nullable().describe("Of a refund"),
+    reason: z
+      .string()
+      .nullable()
+      .describe("Of a price correction: its note, which is written for the tenant"),
     effectiveAt: time.describe("The time that it belongs to"),
     createdAt: time,
   })

@@ -34,6 +34,7 @@ export const PERMISSIONS = {
 
   "billing:read": EVERYONE,
   "billing:write": ["admin", "finance"],
+  "corrections:write": ["admin", "finance"],
   "top-ups:write": ["admin", "finance", "owner", "billing"],
   "budgets:write": ["admin", "finance", "owner", "billing"],
 

@@ -12,6 +12,7 @@ import { capacityRoutes } from "./capacity";
 import { caseRoutes } from "./cases";
 import { catalogueRoutes } from "./catalogue";
 import { channelRoutes } from "./channels";
+import { correctionRoutes } from "./corrections";
 import { driftRoutes } from "./drift";
 import { explainRoutes } from "./explain";
 import { firstRunRoutes } from "./first-run";
@@ -64,6 +65,7 @@ export const routes = {
   ...budgetRoutes,
   ...accountingRoutes,
   ...billRoutes,
+  ...correctionRoutes,
   ...alertRoutes,
   ...channelRoutes,
   ...statementRoutes,

@@ -16,6 +16,7 @@ export const ALERT_KINDS = {
   automatic_top_up: { label: "Automatic top-up stopped", money: true, tenants: true },
   statement: { label: "Statement ready", money: true, tenants: true },
   case: { label: "Case", money: true, tenants: true },
+  correction: { label: "Price correction", money: true, tenants: true },
   spend_spike: { label: "Spend spike", money: true, tenants: true },
   refusal_rate: { label: "429 rate", money: false, tenants: true },
   error_rate: { label: "Error rate", money: false, tenants: true },

@@ -83,10 +83,10 @@ export async function readStanding(tx: Transaction, tenantId: string, calls: Cal
  * The paid part of the rows in `given`. A call counts as its entries do, and an entry as the grants that it
  * drew on. What it left as debt counts as whatever has cleared debt since: written off or still owed is unpaid.
  */
-function paidPart(account: Account, calls: CallSet): Prisma.Sql {
+export function paidPart(account: Account, calls: CallSet): Prisma.Sql {
   const { tenantId, debt } = account;
   return Prisma.sql`
-    WITH added AS (SELECT * FROM (${adjustmentsOf(tenantId, calls)}) AS changes WHERE amount > 0),
+    WITH added AS (SELECT * FROM (${adjustmentsOf(tenantId, calls)}) AS changes WHERE amount > 0 AND kind = 'correction_charge'),
     drawn AS (
       SELECT id, entry_seq, charge AS amount, amount AS back FROM given WHERE charge > 0
       UNION ALL SELECT id, entry_seq, amount, 0 FROM added),

@@ -11,11 +11,11 @@ import { reportsDb, withTenant, type Transaction } from "@/lib/stores/postgres";
 import { failedAttemptsIn, lastAttemptStartMs } from "./attempts";
 import { costMarkupOf } from "./settled-call";
 
-function totalsIn({ input, cacheRead, cacheWrite, cacheWriteLong, output, reasoning }: CallRow): Tokens {
+function totalsIn({ input, cacheRead, cacheWrite, cacheWriteLong, output, reasoning }: Tokens): Tokens {
   return { input, cacheRead, cacheWrite, cacheWriteLong, output, reasoning };
 }
 
-function usageIn(row: CallRow): Usage {
+export function usageIn(row: Tokens & Pick<CallRow, "usage">): Usage {
   const { iterations, modes } =
     row.usage === null ? usageOf(totalsIn(row)) : (JSON.parse(row.usage) as Usage);
   const used = (counts: object): object =>

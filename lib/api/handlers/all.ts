@@ -11,6 +11,7 @@ import { budgetHandlers } from "./budgets";
 import { callHandlers } from "./calls";
 import { caseHandlers } from "./cases";
 import { catalogHandlers } from "./catalog";
+import { correctionHandlers } from "./corrections";
 import { explainHandlers } from "./explain";
 import { installationHandlers } from "./installation";
 import { keyHandlers } from "./keys";
@@ -45,6 +46,7 @@ export const handlers: Handlers = {
   ...alertHandlers,
   ...statementHandlers,
   ...billHandlers,
+  ...correctionHandlers,
   ...callHandlers,
   ...caseHandlers,
   ...usageHandlers,

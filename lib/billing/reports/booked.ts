@@ -16,5 +16,9 @@ export function bookedIn(period: Period, dimension: "total" | "model", overall =
   const adjustments = Prisma.sql`
     SELECT tenant_id COLLATE "C", model COLLATE "C", effective_at, ${eachColumn(() => "0")}, amount FROM adjustment_sums
     WHERE effective_at >= ${new Date(period.fromMs)} AND effective_at < ${new Date(period.toMs)}`;
-  return Prisma.sql`(${Prisma.join([...parts, adjustments], " UNION ALL ")}) AS booked`;
+  const costs = Prisma.sql`
+    SELECT tenant_id COLLATE "C", model_id COLLATE "C", posted_at, ${eachColumn((column) => (column === "cost" ? "cost_change" : "0"))}, 0
+    FROM corrections JOIN correction_effects ON correction_id = id
+    WHERE route IS NOT NULL AND cost_change <> 0 AND posted_at >= ${new Date(period.fromMs)} AND posted_at < ${new Date(period.toMs)}`;
+  return Prisma.sql`(${Prisma.join([...parts, adjustments, costs], " UNION ALL ")}) AS booked`;
 }

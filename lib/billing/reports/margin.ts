@@ -46,7 +46,7 @@ export async function getMargin(query: MarginQuery & { limit?: number }): Promis
   const rows = await reportsDb().$queryRaw<
     { id: string; name: string | null; own: Sums; all: Sums; count: number }[]
   >`
-    WITH groups AS (${groupsOf(query.by, month)} HAVING sum(calls) > 0 OR sum(adjusted) <> 0)
+    WITH groups AS (${groupsOf(query.by, month)} HAVING sum(calls) > 0 OR sum(adjusted) <> 0 OR sum(cost) <> 0)
     SELECT id, (SELECT name FROM tenants WHERE ${query.by === "tenant"} AND id = shown.id),
       ARRAY[calls, charge, adjusted, cost]::text[] AS own,
       (SELECT ARRAY[sum(calls), sum(charge), sum(adjusted), sum(cost)]::text[] FROM groups) AS "all", (SELECT count(*)::int FROM groups)

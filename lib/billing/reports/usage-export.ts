@@ -57,7 +57,7 @@ async function* pagesOf(period: Period): AsyncGenerator<object[]> {
     const names = new Map(tenants.map(({ id, name }) => [id, name]));
     const rows = await reportsDb().$queryRaw<Row[]>`
       SELECT tenant_id AS tenant, value AS model, ${SUMS} FROM ${bookedIn(period, "model")}
-      WHERE tenant_id > ${after} AND tenant_id <= ${last} GROUP BY 1, 2 HAVING sum(calls) > 0 OR sum(adjusted) <> 0 ORDER BY 1, 2`;
+      WHERE tenant_id > ${after} AND tenant_id <= ${last} GROUP BY 1, 2 HAVING sum(calls) > 0 OR sum(adjusted) <> 0 OR sum(cost) <> 0 ORDER BY 1, 2`;
     const ends = endsOf(period);
     yield rows.map((row) => ({
       ...ends,

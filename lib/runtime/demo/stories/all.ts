@@ -7,6 +7,7 @@ import { alerts } from "./alerts";
 import { bills } from "./bills";
 import { cases } from "./cases";
 import { churn } from "./churn";
+import { corrections } from "./corrections";
 import { mishaps } from "./mishaps";
 import { noisyNeighbour } from "./noisy-neighbour";
 import { opening } from "./opening";
@@ -30,6 +31,7 @@ export const STORIES: Story[] = [
   mishaps,
   alerts,
   plantedCauses,
+  corrections,
   topUps,
   cases,
   statements,

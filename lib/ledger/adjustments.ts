@@ -126,11 +126,18 @@ export async function adjustCharges(
 ): Promise<{ seq: bigint; amount: Nanos } | null> {
   const { tenantId } = account;
   const adds = kind === "correction_charge";
+  // Grouped here too: a join that the planner takes for small would compare every call with every other.
   const [{ amount, paid }] = await tx.$queryRaw<[{ amount: Nanos; paid: Nanos }]>`
     WITH standing AS MATERIALIZED (${standingCharges(tenantId, calls)}),
     given AS MATERIALIZED (
       SELECT id, entry_seq, charge, (${adds ? Prisma.sql`amount` : Prisma.sql`least(amount, standing)`})::bigint AS amount
-      FROM standing JOIN (${amounts}) AS asked USING (id) WHERE amount > 0 AND (${adds} OR standing > 0)),
+      FROM (
+        SELECT id, max(entry_seq) AS entry_seq, max(charge) AS charge, max(standing) AS standing, max(amount) AS amount
+        FROM (
+          SELECT id, entry_seq, charge, standing, NULL AS amount FROM standing
+          UNION ALL SELECT id, NULL, NULL, NULL, amount FROM (${amounts}) AS asked) AS parts
+        GROUP BY id) AS paired
+      WHERE amount > 0 AND standing >= ${adds ? 0 : 1}::int),
     recorded AS (
       INSERT INTO adjustments (tenant_id, entry_seq, kind, source, first_call, last_call, call_ids, amounts)
       SELECT ${tenantId}, ${account.seq + 1n}::bigint, ${kind}, ${source}, ids[1], ids[cardinality(ids)], ids, amounts

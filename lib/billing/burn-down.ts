@@ -1,13 +1,12 @@
 import { DateTime } from "luxon";
 import type { BurnDown } from "@/lib/contracts/billing";
-import { formatDecimal, least, parseDecimal, type Nanos } from "@/lib/core/money";
-import { DAY_MS } from "@/lib/core/time";
+import { formatDecimal, parseDecimal, type Nanos } from "@/lib/core/money";
 import type { Account } from "@/lib/ledger/account";
 import { readAccounts } from "@/lib/ledger/accounts";
 import { reportsDb, withTenant, type Statements } from "@/lib/stores/postgres";
 import { getTenant } from "@/lib/tenants/tenants";
-import { daysLeft, readBurnRate } from "./forecast";
-import { readMonthlyTerms, renew, type MonthlyTerms } from "./monthly";
+import { playForward, readBurnRate } from "./forecast";
+import { readMonthlyTerms } from "./monthly";
 
 const DAYS_EACH_WAY = 30;
 
@@ -31,36 +30,6 @@ async function readBalancesAt(
   return rows.map(({ balance }) => balance);
 }
 
-interface Outlook {
-  monthly: MonthlyTerms;
-  creditLimit: Nanos;
-  /** A day. */
-  burnRate: Nanos;
-}
-
-/** Plays a stretch of the future on `account` by the ledger's own rules. Its entries are never posted. */
-function playForward(
-  account: Account,
-  { monthly, creditLimit, burnRate }: Outlook,
-  fromMs: number,
-  toMs: number,
-): { granted: Nanos; expired: Nanos } {
-  for (let atMs = fromMs; ;) {
-    renew(account, monthly, atMs);
-    for (const { grantId, untilMs } of account.remainders) if (untilMs <= atMs) account.expire(grantId);
-    // A day's last moment is its close, so what happens at midnight belongs to the next.
-    const nextMs = Math.min(toMs, account.published.changes[0]?.[0] ?? toMs);
-    const charge = least((burnRate * BigInt(nextMs - atMs)) / BigInt(DAY_MS), account.balance + creditLimit);
-    if (charge > 0n) account.charge(charge, atMs, atMs);
-    if (nextMs === toMs) break;
-    atMs = nextMs;
-  }
-  const entries = account.takeEntries();
-  const sumOf = (kind: string): Nanos =>
-    entries.reduce((sum, each) => (each.kind === kind ? sum + each.amount : sum), 0n);
-  return { granted: sumOf("grant"), expired: sumOf("expiry") };
-}
-
 export async function getBurnDown(tenantId: string): Promise<BurnDown> {
   const { timeZone, terms } = await getTenant(tenantId);
   const monthly = (await readMonthlyTerms(reportsDb(), [tenantId])).get(tenantId)!;
@@ -80,11 +49,11 @@ export async function getBurnDown(tenantId: string): Promise<BurnDown> {
   const creditLimit = parseDecimal(terms.creditLimit);
   // The charges of an observed tenant's past say nothing of its future, which is free.
   const outlook = { monthly, creditLimit, burnRate: terms.observe ? 0n : burnRate };
-  const runsOutMs =
-    nowMs + (daysLeft(account.published, creditLimit, outlook.burnRate, nowMs) ?? Infinity) * DAY_MS;
+  let runsOutAt: string | null = null;
   const days = starts.slice(0, -1).map((startMs, day) => {
     const ahead =
       day >= DAYS_EACH_WAY && playForward(account, outlook, Math.max(startMs, nowMs), starts[day + 1]!);
+    if (ahead && ahead.runsOutMs !== null) runsOutAt ??= new Date(ahead.runsOutMs).toISOString();
     return {
       start: new Date(startMs).toISOString(),
       balance: day <= DAYS_EACH_WAY ? formatDecimal(closes[day]!) : null,
@@ -93,6 +62,5 @@ export async function getBurnDown(tenantId: string): Promise<BurnDown> {
       expiring: formatDecimal(ahead ? ahead.expired : 0n),
     };
   });
-  const runsOutAt = runsOutMs < starts.at(-1)! ? new Date(runsOutMs).toISOString() : null;
   return { timeZone, days, dailyBurn: formatDecimal(outlook.burnRate), runsOutAt };
 }

@@ -1,11 +1,13 @@
+import type { EntryKind } from "@/lib/core/entries";
 import { least, type Nanos } from "@/lib/core/money";
 import { DAY_MS, startOfSpan } from "@/lib/core/time";
-import type { Balance } from "@/lib/ledger/account";
+import type { Account } from "@/lib/ledger/account";
 import { Prisma } from "@/lib/stores/generated/client";
 import type { Statements } from "@/lib/stores/postgres";
+import { renew, type MonthlyTerms } from "./monthly";
 
 const BURN_DAYS = 7;
-const LONGEST_MONTH_DAYS = 31n;
+const HORIZON_MS = 366 * DAY_MS;
 
 /**
  * A subquery for what the tenant in the column `tenantId` is charged a day: its mean since the first UTC day with
@@ -25,28 +27,48 @@ export async function readBurnRate(tx: Statements, tenantId: string, nowMs: numb
   return row!.rate;
 }
 
-/**
- * How long the credit lasts at `burnRate` a day, with the expiries and the renewal that are coming.
- * Null if nothing is being spent, or the plan's monthly grant keeps up. The balance is an account's `published`.
- */
-export function daysLeft(
-  { balance, changes }: Pick<Balance, "balance" | "changes">,
-  creditLimit: Nanos,
-  burnRate: Nanos,
-  nowMs: number,
-): number | null {
-  if (burnRate <= 0n) return null;
-  let [left, reachedMs] = [balance + creditLimit, nowMs];
-  /** Spent, and not yet put down to a grant that has expired. The soonest to expire is spent first. */
-  let drawn = 0n;
-  for (const [atMs, amount] of changes) {
-    const spent = (burnRate * BigInt(Math.max(0, atMs - reachedMs))) / BigInt(DAY_MS);
-    if (spent > left) break;
-    if (amount >= burnRate * LONGEST_MONTH_DAYS) return null;
-    const used = amount < 0n ? least(drawn + spent, -amount) : 0n;
-    left += amount + used - spent;
-    drawn += spent - used;
-    reachedMs = Math.max(reachedMs, atMs);
+export interface Outlook {
+  monthly: MonthlyTerms;
+  creditLimit: Nanos;
+  /** A day. */
+  burnRate: Nanos;
+}
+
+export interface Stretch {
+  granted: Nanos;
+  expired: Nanos;
+  /** When calls would first be refused in it. */
+  runsOutMs: number | null;
+}
+
+/** Plays a stretch of the future on `account` by the ledger's own rules. Its entries are never posted. */
+export function playForward(
+  account: Account,
+  { monthly, creditLimit, burnRate }: Outlook,
+  fromMs: number,
+  toMs: number,
+): Stretch {
+  let runsOutMs: number | null = null;
+  for (let atMs = fromMs; atMs < toMs;) {
+    renew(account, monthly, atMs);
+    for (const { grantId, untilMs } of account.remainders) if (untilMs <= atMs) account.expire(grantId);
+    // A day's last moment is its close, so what happens at midnight belongs to the next.
+    const nextMs = Math.min(toMs, account.published.changes[0]?.[0] ?? toMs);
+    const wanted = (burnRate * BigInt(nextMs - atMs)) / BigInt(DAY_MS);
+    const credit = account.balance + creditLimit;
+    const charge = credit > 0n ? least(wanted, credit) : 0n;
+    if (charge > 0n) account.charge(charge, atMs, atMs);
+    if (charge < wanted) runsOutMs ??= atMs + Number((charge * BigInt(DAY_MS)) / burnRate);
+    atMs = nextMs;
   }
-  return (reachedMs - nowMs) / DAY_MS + Math.max(0, Number(left) / Number(burnRate));
+  const entries = account.takeEntries();
+  const sumOf = (kind: EntryKind): Nanos =>
+    entries.reduce((sum, each) => (each.kind === kind ? sum + each.amount : sum), 0n);
+  return { granted: sumOf("grant"), expired: sumOf("expiry"), runsOutMs };
+}
+
+/** How long the credit lasts, or null if for a year. It plays that year on `account`. */
+export function daysLeft(account: Account, outlook: Outlook, nowMs: number): number | null {
+  const { runsOutMs } = playForward(account, outlook, nowMs, nowMs + HORIZON_MS);
+  return runsOutMs === null ? null : (runsOutMs - nowMs) / DAY_MS;
 }

@@ -1,4 +1,5 @@
 import { burnRateOf, daysLeft } from "@/lib/billing/forecast";
+import { readMonthlyTerms } from "@/lib/billing/monthly";
 import type { Money } from "@/lib/core/amounts";
 import { formatDecimal, ONE } from "@/lib/core/money";
 import { readAccounts } from "@/lib/ledger/accounts";
@@ -93,7 +94,12 @@ export function checkLowBalance(check: Check<"low_balance">): Promise<void> {
         LATERAL (SELECT ${burnRateOf("standings.tenant_id", nowMs)} AS burn_rate OFFSET 0) AS burn) AS marked`;
   return follow<Standing & { burn_rate: bigint }>(check, readings, async (row) => {
     const [account] = await readAccounts(tx, [row.tenant_id]);
-    const days = daysLeft(account!.published, row.credit_limit, row.burn_rate, nowMs);
+    const monthly = (await readMonthlyTerms(tx, [row.tenant_id])).get(row.tenant_id)!;
+    const days = daysLeft(
+      account!,
+      { monthly, creditLimit: row.credit_limit, burnRate: row.burn_rate },
+      nowMs,
+    );
     return {
       audience: "both",
       title: "Low balance",

@@ -1,6 +1,7 @@
 import { constants, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DateTime } from "luxon";
+import { Client } from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import {
   CENT,
@@ -112,6 +113,28 @@ test("a new budget counts what was spent before it, and one that only alerts ref
   const other = await stack.ok("POST", `/tenants/${acme.id}/keys`, { name: "other" });
   expect(await acme.call(ONE_CENT)).toMatchObject({ status: 402, param: "key" });
   expect((await acme.call(ONE_CENT, { secret: other.secret })).status).toBe(200);
+});
+
+test("booking goes on while a new budget's spend is counted, and none of it is missed", async () => {
+  const acme = await customer();
+  await putBudget(acme, "cap", { amount: "1" });
+  await acme.call(ONE_CENT);
+  await acme.expectBalance("99.99");
+  await stack.ok("DELETE", `/tenants/${acme.id}/budgets/cap`);
+  // The count waits for the row that the old budget left.
+  const holder = new Client(stack.env.DATABASE_URL);
+  await holder.connect();
+  await holder.query("BEGIN");
+  await holder.query("SELECT FROM spends WHERE tenant_id = $1 FOR UPDATE", [acme.id]);
+  const putting = putBudget(acme, "cap", { amount: "0.025" });
+  const waiting = "SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))";
+  await until(async () => (await holder.query(waiting)).rowCount);
+  await acme.call(ONE_CENT);
+  await acme.expectBalance("99.98");
+  await holder.end();
+  await putting;
+  expect(await budgetsOf(acme)).toMatchObject([{ spent: "0.02" }]);
+  expect(await acme.call(ONE_CENT)).toMatchObject({ status: 402, param: "cap" });
 });
 
 test("a plan gives each end user a budget, and one who waits for it holds up nobody else", async () => {

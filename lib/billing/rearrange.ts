@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { spendsDocument, tenantDocument } from "@/lib/contracts/documents";
 import type { Account } from "@/lib/ledger/account";
-import { lockAccounts, postEntries, saveArrangements } from "@/lib/ledger/accounts";
+import { lockAccounts, postEntries, readAccounts, saveArrangements } from "@/lib/ledger/accounts";
 import { markPending } from "@/lib/publishing/outbox";
 import { lockAlone } from "@/lib/stores/locks";
 import { db, type Transaction } from "@/lib/stores/postgres";
 import { readBudgetsToEnforce } from "@/lib/tenants/budgets";
-import { recountSpends } from "@/lib/usage/spends";
+import { beginRecount, finishRecount, type Recount } from "@/lib/usage/recount";
 import { prorate, readMonthlyTerms, renew } from "./monthly";
 
 /** Booking waits for these tenants meanwhile, so a change to a large plan goes a page at a time. */
@@ -50,16 +50,21 @@ async function followPlans(
   return changed;
 }
 
-/** Likewise. */
-async function followBudgets(tx: Transaction, accounts: Account[]): Promise<Account[]> {
-  const wanted = await readBudgetsToEnforce(tx, idsOf(accounts));
-  const changed = accounts.filter(
-    ({ tenantId, budgets }) => !isDeepStrictEqual(budgets, wanted.get(tenantId)),
-  );
-  if (changed.length === 0) return [];
-  const before = changed.map(({ tenantId, budgets }) => ({ tenantId, budgets }));
+/** Of the tenants whose budgets have changed. Only a rearrangement changes an account's, so no lock is needed. */
+async function findRecounts(tx: Transaction, tenantIds: string[]): Promise<Recount[]> {
+  const wanted = await readBudgetsToEnforce(tx, tenantIds);
+  return (await readAccounts(tx, tenantIds))
+    .map(({ tenantId, seq, budgets }) => ({ tenantId, seq, before: budgets, budgets: wanted.get(tenantId)! }))
+    .filter(({ before, budgets }) => !isDeepStrictEqual(before, budgets));
+}
+
+/** Returns the accounts that changed. */
+async function followBudgets(tx: Transaction, accounts: Account[], recounts: Recount[]): Promise<Account[]> {
+  if (recounts.length === 0) return [];
+  const wanted = new Map(recounts.map(({ tenantId, budgets }) => [tenantId, budgets]));
+  const changed = accounts.filter(({ tenantId }) => wanted.has(tenantId));
   for (const account of changed) account.budgets = wanted.get(account.tenantId)!;
-  await recountSpends(tx, before, changed, Date.now());
+  await finishRecount(tx, recounts);
   await markPending(tx, idsOf(changed).map(spendsDocument));
   return changed;
 }
@@ -73,9 +78,14 @@ async function rearrangePage(tx: Transaction): Promise<number> {
     WHERE tenant_id = ANY (ARRAY(SELECT tenant_id FROM rearrangements LIMIT ${PER_ROUND} FOR UPDATE SKIP LOCKED))
     RETURNING tenant_id AS "tenantId", queued_at AS "queuedAt"`;
   const changedAt = new Map(queued.map(({ tenantId, queuedAt }) => [tenantId, queuedAt]));
+  const recounts = await findRecounts(tx, [...changedAt.keys()]);
+  await beginRecount(tx, recounts);
   const accounts = await lockAccounts(tx, [...changedAt.keys()]);
   const changed = [
-    ...new Set([...(await followPlans(tx, accounts, changedAt)), ...(await followBudgets(tx, accounts))]),
+    ...new Set([
+      ...(await followPlans(tx, accounts, changedAt)),
+      ...(await followBudgets(tx, accounts, recounts)),
+    ]),
   ];
   await saveArrangements(tx, changed);
   await markPending(tx, idsOf(changed).map(tenantDocument));

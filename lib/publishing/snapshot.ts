@@ -44,9 +44,7 @@ async function readCatalog(tx: Transaction): Promise<Omit<CatalogDocument, "vers
 async function readBookedSpends(tx: Transaction, tenantIds: string[]): Promise<Balance[][]> {
   if (tenantIds.length === 0) return [];
   const accounts = await readAccounts(tx, tenantIds);
-  const spends = (await readSpends(tx, accounts, Date.now())).filter(({ rules }) =>
-    rules.some((rule) => rule.blocks),
-  );
+  const spends = await readSpends(tx, accounts, ({ blocks }) => blocks);
   const parts: Balance[][] = [];
   for (let from = 0; from < spends.length; from += SPENDS_PER_SCRIPT) {
     parts.push(

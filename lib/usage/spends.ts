@@ -5,7 +5,7 @@ import {
   type BudgetsInForce,
   type SpendId,
 } from "@/lib/core/budgets";
-import { firstCallIdAt, timeOfCall } from "@/lib/core/ids";
+import { timeOfCall } from "@/lib/core/ids";
 import { toJson, type Nanos } from "@/lib/core/money";
 import { periodAt, type Period } from "@/lib/core/periods";
 import { DAY_MS } from "@/lib/core/time";
@@ -24,7 +24,7 @@ interface Watched extends Spend {
 
 const KEPT_AFTER_PERIOD_MS = 40 * DAY_MS;
 
-async function recordCrossings(tx: Statements, spends: Watched[]): Promise<void> {
+export async function recordCrossings(tx: Statements, spends: Watched[]): Promise<void> {
   const crossings = [];
   for (const { tenantId, subject, startMs, endMs, amount: spent, added, rules } of spends) {
     for (const { id, amount, alertAt } of rules) {
@@ -93,7 +93,7 @@ export interface TenantBudgets {
 }
 
 /** The spends of one tenant, scope and period. */
-interface Measure extends Period, Pick<SpendId, "tenantId" | "per"> {
+export interface Measure extends Period, Pick<SpendId, "tenantId" | "per"> {
   /** Null for every subject. */
   subjects: string[] | null;
   rules: BudgetRule[];
@@ -101,10 +101,14 @@ interface Measure extends Period, Pick<SpendId, "tenantId" | "per"> {
 
 const measureName = (measure: Omit<SpendId, "subject">): string => spendName({ ...measure, subject: "" });
 
-function measuresOf(tenants: TenantBudgets[], nowMs: number): Map<string, Measure> {
+export function measuresOf(
+  tenants: TenantBudgets[],
+  nowMs: number,
+  counts = (_: BudgetRule): boolean => true,
+): Map<string, Measure> {
   const measures = new Map<string, Measure>();
   for (const { tenantId, budgets } of tenants) {
-    for (const rule of budgets?.rules ?? []) {
+    for (const rule of budgets?.rules.filter(counts) ?? []) {
       const place = { tenantId, per: rule.per, ...periodAt(rule.period, budgets!.timeZone, nowMs) };
       const rules = [...(measures.get(measureName(place))?.rules ?? []), rule];
       const subjects = rules.some(({ only }) => only === null) ? null : rules.map(({ only }) => only!);
@@ -114,62 +118,26 @@ function measuresOf(tenants: TenantBudgets[], nowMs: number): Map<string, Measur
   return measures;
 }
 
-/** The running periods' spends, each with the budgets that watch it. */
+/** The running periods' spends, each with the budgets that watch it, of those that `counts`. */
 export async function readSpends(
   tx: Statements,
   tenants: TenantBudgets[],
-  nowMs: number,
+  counts: (rule: BudgetRule) => boolean,
 ): Promise<(Spend & { rules: BudgetRule[] })[]> {
-  const measures = measuresOf(tenants, nowMs);
+  const measures = measuresOf(tenants, Date.now(), counts);
   if (measures.size === 0) return [];
   const spends = await tx.$queryRaw<Spend[]>`
-    SELECT measure.*, subject, amount
+    SELECT "tenantId", measure.per, "startMs", "endMs", subject, amount
     FROM json_to_recordset(${JSON.stringify([...measures.values()])}::json)
-      AS measure("tenantId" text, per text, "startMs" float8, "endMs" float8)
-    JOIN spends ON (tenant_id, spends.per, start_ms, end_ms) = ("tenantId", measure.per, "startMs"::bigint, "endMs"::bigint)`;
+      AS measure("tenantId" text, per text, "startMs" float8, "endMs" float8, subjects text[])
+    JOIN spends ON (tenant_id, spends.per, start_ms, end_ms) = ("tenantId", measure.per, "startMs"::bigint, "endMs"::bigint)
+    WHERE subjects IS NULL OR subject = ANY (subjects)`;
   return spends.map((spend) => ({
     ...spend,
     rules: measures
       .get(measureName(spend))!
       .rules.filter(({ only }) => only === null || only === spend.subject),
   }));
-}
-
-/** Adds up from the calls what the budgets `after` need and those `before` did not keep. The accounts are locked. */
-export async function recountSpends(
-  tx: Statements,
-  before: TenantBudgets[],
-  after: TenantBudgets[],
-  nowMs: number,
-): Promise<void> {
-  const kept = measuresOf(before, nowMs);
-  const missing = [...measuresOf(after, nowMs)]
-    .filter(([name, { subjects }]) => {
-      const known = kept.get(name)?.subjects;
-      return known !== null && !subjects?.every((subject) => known?.includes(subject));
-    })
-    .map(([, measure]) => ({
-      ...measure,
-      fromId: firstCallIdAt(measure.startMs),
-      toId: firstCallIdAt(measure.endMs),
-    }));
-  await tx.$executeRaw`
-    INSERT INTO spends (tenant_id, per, start_ms, end_ms, subject, amount)
-    SELECT "tenantId", per, "startMs", "endMs", subject, amount
-    FROM json_to_recordset(${JSON.stringify(missing)}::json) AS measure(
-        "tenantId" text, per text, "startMs" bigint, "endMs" bigint, subjects text[], "fromId" uuid, "toId" uuid),
-      LATERAL (
-        SELECT CASE per WHEN 'tenant' THEN '' WHEN 'key' THEN key_id WHEN 'model' THEN model ELSE nullif(end_user, '') END AS subject,
-          sum(charge) AS amount
-        FROM calls WHERE tenant_id = "tenantId" AND id >= "fromId" AND id < "toId" AND charge > 0 GROUP BY 1) AS spent
-    WHERE subject = ANY (subjects) OR subjects IS NULL AND subject IS NOT NULL
-    ON CONFLICT (tenant_id, per, start_ms, end_ms, subject) DO UPDATE SET amount = excluded.amount`;
-  // A new or lowered budget may be past its marks already.
-  const spends = await readSpends(tx, after, nowMs);
-  await recordCrossings(
-    tx,
-    spends.map((spend) => ({ ...spend, added: spend.amount })),
-  );
 }
 
 export async function pruneSpends(): Promise<void> {

@@ -10,14 +10,19 @@ import { KEY_PREFIX } from "./scripts";
 
 const BOOKING_PATIENCE_MS = 3 * SECOND_MS;
 
-/** Every call that has a hold, with what is known of it so far. */
-export async function readHeldCalls(redis: Redis): Promise<SettledCall[]> {
+/** The calls that have a hold, one tenant's or everyone's, with what is known of each so far. */
+export async function readHeldCalls(redis: Redis, tenantId?: string): Promise<SettledCall[]> {
   const holds: string[][] = [];
   // Those without a lease last, since a gateway places such a hold before it frees its own.
   for (const holder of [...(await redis.zrange(`${KEY_PREFIX}leases`, 0, "-1")), "durable"]) {
     holds.push(await redis.hvals(`${KEY_PREFIX}holds:${holder}`));
   }
-  return holds.flat().map((hold) => lostCall(JSON.parse(hold) as StoredHold));
+  // Searching the text spares the gateway's thread from parsing the other tenants' holds.
+  return holds
+    .flat()
+    .filter((hold) => !tenantId || hold.includes(`"${tenantId}"`))
+    .map((hold) => lostCall(JSON.parse(hold) as StoredHold))
+    .filter((call) => !tenantId || call.tenantId === tenantId);
 }
 
 export interface Backlog {

@@ -52,10 +52,10 @@ export async function getBalance(tenantId: string): Promise<TenantBalance> {
 export async function listHolds(tenantId: string): Promise<Holds> {
   await requireTenant(reportsDb(), tenantId);
   // Holds are kept by gateway, so all tenants' are read, but only when this one has any.
-  const all = await fromRedis(async (store) =>
-    (await readTenantState(store, tenantId)).held > 0n ? readHeldCalls(store) : [],
+  const held = await fromRedis(async (store) =>
+    (await readTenantState(store, tenantId)).held > 0n ? readHeldCalls(store, tenantId) : [],
   );
-  const own = all.filter((call) => call.tenantId === tenantId && call.hold !== "0");
+  const own = held.filter((call) => call.hold !== "0");
   // A hold that is changing hands is in two places.
   const calls = [...new Map(own.map((call) => [call.id, call])).values()].sort((a, b) =>
     a.id < b.id ? -1 : 1,

@@ -38,6 +38,8 @@ CREATE TABLE "spends" (
     PRIMARY KEY ("tenant_id", "per", "start_ms", "end_ms", "subject")
 ) WITH (fillfactor = 60);
 
+CREATE INDEX "spends_end_ms_idx" ON "spends"("end_ms");
+
 CREATE TABLE "crossings" (
     "tenant_id" TEXT NOT NULL,
     "budget_id" TEXT NOT NULL,
@@ -53,6 +55,7 @@ CREATE TABLE "crossings" (
     PRIMARY KEY ("tenant_id", "budget_id", "subject", "start_ms", "end_ms", "amount", "percent")
 );
 
+CREATE INDEX "crossings_end_ms_idx" ON "crossings"("end_ms");
 CREATE INDEX "crossings_to_alert" ON "crossings"("created_at") WHERE NOT "alerted";
 
 CREATE TABLE "rearrangements" (

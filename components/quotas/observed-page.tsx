@@ -60,6 +60,11 @@ function LimitCell({ row, name, value, onChange }: LimitCellProps): ReactNode {
   );
 }
 
+function creditOf({ hasCredit, balance }: ObservedTenant): string {
+  if (!hasCredit) return "No credit";
+  return Number(balance) > 0 ? `Balance of ${formatMoneyBrief(balance)}` : "Within its credit limit";
+}
+
 function tenantColumn(onPhone: (row: ObservedTenant) => ReactNode): Column<ObservedTenant> {
   return {
     header: "Tenant",
@@ -68,9 +73,7 @@ function tenantColumn(onPhone: (row: ObservedTenant) => ReactNode): Column<Obser
         <Link href={`/tenants/${row.id}/quotas`} prefetch={false} className="rounded-sm font-medium">
           {row.name ?? row.id}
         </Link>
-        <span className={`block text-xs ${row.hasCredit ? "text-faint" : "text-warn"}`}>
-          {row.hasCredit ? `Balance of ${formatMoneyBrief(row.balance)}` : "No credit"}
-        </span>
+        <span className={`block text-xs ${row.hasCredit ? "text-faint" : "text-warn"}`}>{creditOf(row)}</span>
         <div className="md:hidden">{onPhone(row)}</div>
       </>
     ),

@@ -176,6 +176,14 @@ describe("observed tenants", () => {
     expectError(await undo(id), 409, undefined, /already/);
   });
 
+  test("have credit from their plan's monthly grant", async () => {
+    await stack.ok("PUT", "/plans/o-monthly", { monthlyGrant: "1000" });
+    await stack.ok("PUT", "/tenants/o-monthly", { plan: "o-monthly", observe: true });
+    const observed = await allPages(stack, "/observed-tenants?limit=50");
+    expect(observed.find(({ id }) => id === "o-monthly")).toMatchObject({ hasCredit: true });
+    expect((await enforce([{ id: "o-monthly" }])).status).toBe(200);
+  });
+
   test("have credit while they are postpaid and within their credit limit", async () => {
     await stack.ok("PUT", "/tenants/o-postpaid", { plan: "starter", observe: true, creditLimit: "0.5" });
     const observed = await allPages(stack, "/observed-tenants?limit=50");

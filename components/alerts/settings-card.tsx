@@ -1,10 +1,8 @@
 import type { ReactNode } from "react";
-import { type FieldValues, FormProvider } from "react-hook-form";
+import type { FieldValues } from "react-hook-form";
 import { toast } from "sonner";
-import { useCan } from "@/components/access/principal";
-import { FormFault } from "@/components/forms/fields";
-import { type Submission, useSubmit } from "@/components/forms/use-submit";
-import { Button } from "@/components/ui/button";
+import { SettingsForm } from "@/components/forms/settings-form";
+import type { Submission } from "@/components/forms/use-submit";
 import { Card } from "@/components/ui/card";
 import { ErrorState, type Loadable, Skeleton } from "@/components/ui/states";
 import type { Permission } from "@/lib/contracts/permissions";
@@ -17,9 +15,7 @@ interface SettingsCardProps<Values extends FieldValues> extends Submission<Value
 }
 
 export function SettingsCard<Values extends FieldValues>(props: SettingsCardProps<Values>): ReactNode {
-  const { query, permission, done, children, form, save } = props;
-  const mayWrite = useCan()(permission);
-  const { busy, onSubmit } = useSubmit({ form, save, onSaved: () => toast.success(done) });
+  const { query, done, ...rest } = props;
   if (!query.data)
     return (
       <Card>
@@ -32,21 +28,7 @@ export function SettingsCard<Values extends FieldValues>(props: SettingsCardProp
     );
   return (
     <Card>
-      <FormProvider {...form}>
-        <form noValidate onSubmit={onSubmit}>
-          <fieldset disabled={!mayWrite} className="flex min-w-0 flex-col gap-5 p-5">
-            {children}
-            <FormFault />
-          </fieldset>
-          {mayWrite && (
-            <div className="flex justify-end border-t bg-wash px-5 py-3">
-              <Button type="submit" variant="primary" busy={busy}>
-                Save changes
-              </Button>
-            </div>
-          )}
-        </form>
-      </FormProvider>
+      <SettingsForm {...rest} onSaved={() => toast.success(done)} />
     </Card>
   );
 }

@@ -3,17 +3,15 @@
 import { useQuery } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import { FormProvider, useForm, useWatch } from "react-hook-form";
+import { useForm, useWatch } from "react-hook-form";
 import { toast } from "sonner";
-import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { AmountField } from "@/components/forms/amount-field";
-import { CheckboxField, FormFault, TextField } from "@/components/forms/fields";
-import { useSubmit } from "@/components/forms/use-submit";
+import { CheckboxField, TextField } from "@/components/forms/fields";
+import { SettingsForm } from "@/components/forms/settings-form";
 import { toWhole } from "@/components/forms/values";
 import { ZoneField } from "@/components/forms/zone-field";
 import { PageHeader } from "@/components/shell/page-header";
-import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { FieldGroup, FieldRow } from "@/components/ui/field";
 import { ErrorState, Skeleton } from "@/components/ui/states";
@@ -40,9 +38,8 @@ function UnitFields(): ReactNode {
   );
 }
 
-function SettingsForm({ accounting }: { accounting: Accounting }): ReactNode {
+function AccountingForm({ accounting }: { accounting: Accounting }): ReactNode {
   const router = useRouter();
-  const mayWrite = useCan()("preferences:write");
   const form = useForm({
     values: {
       timeZone: accounting.timeZone,
@@ -53,58 +50,48 @@ function SettingsForm({ accounting }: { accounting: Accounting }): ReactNode {
     resetOptions: { keepDirtyValues: true },
   });
   const named = useWatch({ control: form.control, name: "named" });
-  const { busy, onSubmit } = useSubmit({
-    form,
-    save: ({ timeZone, graceDays, creditUnit }) =>
-      api.putAccounting({
-        body: accountingRoutes.putAccounting.body.parse({
-          timeZone,
-          graceDays: toWhole(graceDays),
-          creditUnit: named ? creditUnit : null,
-        }),
-      }),
-    onSaved: () => {
-      toast.success("Saved the accounting settings");
-      router.refresh();
-    },
-  });
   return (
-    <FormProvider {...form}>
-      <form noValidate onSubmit={onSubmit}>
-        <fieldset disabled={!mayWrite} className="flex max-w-3xl min-w-0 flex-col gap-5 p-5">
-          <ZoneField
-            name="timeZone"
-            label="Accounting time zone"
-            className="max-w-sm"
-            hint="Where the months of plans' grants and of statements begin."
-          />
-          <TextField
-            name="graceDays"
-            label="Grace period"
-            unit="days"
-            inputMode="numeric"
-            className="max-w-sm"
-            hint="A month closes this long after its end. What is booked later goes on the next statement."
-          />
-          <FieldGroup title="Credit unit" hint="The console, the API and the ledger stay in dollars.">
-            <CheckboxField
-              name="named"
-              label="Show tenants a unit of your own"
-              hint="In the portal, in mail and in the gateway's refusals. Changing it moves no money."
-            />
-            {named && <UnitFields />}
-          </FieldGroup>
-          <FormFault />
-        </fieldset>
-        {mayWrite && (
-          <div className="flex justify-end border-t bg-wash px-5 py-3">
-            <Button type="submit" variant="primary" busy={busy}>
-              Save changes
-            </Button>
-          </div>
-        )}
-      </form>
-    </FormProvider>
+    <SettingsForm
+      permission="preferences:write"
+      className="max-w-3xl"
+      form={form}
+      save={({ timeZone, graceDays, creditUnit }) =>
+        api.putAccounting({
+          body: accountingRoutes.putAccounting.body.parse({
+            timeZone,
+            graceDays: toWhole(graceDays),
+            creditUnit: named ? creditUnit : null,
+          }),
+        })
+      }
+      onSaved={() => {
+        toast.success("Saved the accounting settings");
+        router.refresh();
+      }}
+    >
+      <ZoneField
+        name="timeZone"
+        label="Accounting time zone"
+        className="max-w-sm"
+        hint="Where the months of plans' grants and of statements begin."
+      />
+      <TextField
+        name="graceDays"
+        label="Grace period"
+        unit="days"
+        inputMode="numeric"
+        className="max-w-sm"
+        hint="A month closes this long after its end. What is booked later goes on the next statement."
+      />
+      <FieldGroup title="Credit unit" hint="The console, the API and the ledger stay in dollars.">
+        <CheckboxField
+          name="named"
+          label="Show tenants a unit of your own"
+          hint="In the portal, in mail and in the gateway's refusals. Changing it moves no money."
+        />
+        {named && <UnitFields />}
+      </FieldGroup>
+    </SettingsForm>
   );
 }
 
@@ -114,7 +101,7 @@ export function AccountingSettings(): ReactNode {
     <>
       <PageHeader title="Accounting" description="How the books are kept, and how tenants see amounts." />
       <Card>
-        {data && <SettingsForm accounting={data} />}
+        {data && <AccountingForm accounting={data} />}
         {!data &&
           (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-72 w-full" />)}
       </Card>

@@ -4,12 +4,12 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Upload } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useRef } from "react";
-import { FormProvider, useForm } from "react-hook-form";
+import { useForm } from "react-hook-form";
 import { toast } from "sonner";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
-import { CheckboxField, FormFault, TextField } from "@/components/forms/fields";
-import { useSubmit } from "@/components/forms/use-submit";
+import { CheckboxField, TextField } from "@/components/forms/fields";
+import { SettingsForm } from "@/components/forms/settings-form";
 import { Logo } from "@/components/shell/logo";
 import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
@@ -85,64 +85,53 @@ function LogoField({ portal, mayWrite }: SettingsProps): ReactNode {
   );
 }
 
-function SettingsForm({ portal, mayWrite }: SettingsProps): ReactNode {
+function PortalForm({ portal, mayWrite }: SettingsProps): ReactNode {
   const router = useRouter();
   const open = Object.fromEntries(SECTION_NAMES.map((name) => [name, !portal.closedSections.includes(name)]));
   const form = useForm({
     values: { name: portal.name, tenantMail: portal.tenantMail, open },
     resetOptions: { keepDirtyValues: true },
   });
-  const { busy, onSubmit } = useSubmit({
-    form,
-    save: ({ name, tenantMail, open }) =>
-      api.putPortal({
-        body: {
-          name: name.trim() || null,
-          tenantMail,
-          closedSections: SECTION_NAMES.filter((each) => !open[each]),
-        },
-      }),
-    onSaved: () => {
-      toast.success("Saved the portal's settings");
-      router.refresh();
-    },
-  });
   return (
-    <FormProvider {...form}>
-      <form noValidate onSubmit={onSubmit}>
-        <fieldset disabled={!mayWrite} className="flex min-w-0 flex-col gap-5 p-5">
-          <TextField
-            name="name"
-            label="Name"
-            className="max-w-sm"
-            hint="Shown in the portal and on the sign-in page, in place of Sluice."
-          />
-          <LogoField portal={portal} mayWrite={mayWrite} />
-          <FieldGroup title="Sections" hint="A section that is off is closed to tenants in the API as well.">
-            <div className="grid gap-4 sm:grid-cols-2 xl:grid-cols-3">
-              {SECTION_NAMES.map((name) => (
-                <CheckboxField key={name} name={`open.${name}`} {...SECTIONS[name]} />
-              ))}
-            </div>
-          </FieldGroup>
-          <FieldGroup title="Mail">
-            <CheckboxField
-              name="tenantMail"
-              label="Send mail to tenants' people"
-              hint="Off, an invitation is a link that you pass on yourself."
-            />
-          </FieldGroup>
-          <FormFault />
-        </fieldset>
-        {mayWrite && (
-          <div className="flex justify-end border-t bg-wash px-5 py-3">
-            <Button type="submit" variant="primary" busy={busy}>
-              Save changes
-            </Button>
-          </div>
-        )}
-      </form>
-    </FormProvider>
+    <SettingsForm
+      permission="preferences:write"
+      form={form}
+      save={({ name, tenantMail, open }) =>
+        api.putPortal({
+          body: {
+            name: name.trim() || null,
+            tenantMail,
+            closedSections: SECTION_NAMES.filter((each) => !open[each]),
+          },
+        })
+      }
+      onSaved={() => {
+        toast.success("Saved the portal's settings");
+        router.refresh();
+      }}
+    >
+      <TextField
+        name="name"
+        label="Name"
+        className="max-w-sm"
+        hint="Shown in the portal and on the sign-in page, in place of Sluice."
+      />
+      <LogoField portal={portal} mayWrite={mayWrite} />
+      <FieldGroup title="Sections" hint="A section that is off is closed to tenants in the API as well.">
+        <div className="grid gap-4 sm:grid-cols-2 xl:grid-cols-3">
+          {SECTION_NAMES.map((name) => (
+            <CheckboxField key={name} name={`open.${name}`} {...SECTIONS[name]} />
+          ))}
+        </div>
+      </FieldGroup>
+      <FieldGroup title="Mail">
+        <CheckboxField
+          name="tenantMail"
+          label="Send mail to tenants' people"
+          hint="Off, an invitation is a link that you pass on yourself."
+        />
+      </FieldGroup>
+    </SettingsForm>
   );
 }
 
@@ -156,7 +145,7 @@ export function PortalSettings(): ReactNode {
         description="What tenants see when they sign in, under your name and logo."
       />
       <Card>
-        {data && <SettingsForm portal={data} mayWrite={mayWrite} />}
+        {data && <PortalForm portal={data} mayWrite={mayWrite} />}
         {!data &&
           (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-160 w-full" />)}
       </Card>

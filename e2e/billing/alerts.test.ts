@@ -92,6 +92,19 @@ describe.concurrent("with two workers", { timeout: 180_000 }, () => {
     expect(marks("alert.fired")).toHaveLength(3);
   });
 
+  test("only the budget that refused is said to be refusing, for whom it refused", async () => {
+    const acme = await customer();
+    const budgets = `/tenants/${acme.id}/budgets`;
+    await stack.ok("PUT", `${budgets}/whole`, { amount: "0.031", alertAt: [100] });
+    await stack.ok("PUT", `${budgets}/each`, { amount: "0.015", per: "endUser", alertAt: [100] });
+    for (const user of ["a", "b"]) await acme.call({ ...ONE_CENT, user });
+    await acme.expectBalance("99.98");
+    expect((await acme.call({ ...ONE_CENT, user: "b" })).status).toBe(402);
+    const marks = () => alertsOf(acme, "kind=budget_threshold");
+    await until(async () => (await marks())[0]);
+    expect(await marks()).toMatchObject([{ title: "Budget each is refusing calls for the end user b" }]);
+  });
+
   test("a budget for each end user names ten, and its alerts end with the period", async () => {
     const acme = await customer();
     await stack.ok("PUT", `/tenants/${acme.id}/budgets/each`, {
@@ -242,7 +255,7 @@ describe("rules", () => {
   test("a nightly job is no spike", async () => {
     const acme = await customer();
     await stack.pg.query("UPDATE tenants SET created_at = '2020-01-01' WHERE id = $1", [acme.id]);
-    for (const back of [0, DAY_MS])
+    for (const back of [DAY_MS, 0])
       await rollup(acme.id, "quarter", Date.now() - back, { charge: 50n * ONE });
     await sweep("spend_spike");
     expect(await alertsOf(acme)).toEqual([]);
@@ -299,13 +312,22 @@ describe("rules", () => {
       calls: 50,
     });
     expect(await after("latency")).toMatchObject([{ state: "resolved" }]);
+    // Or a worker, on the real clock, would begin another episode.
+    await db().providerMinute.deleteMany({ where: { provider: id } });
+    expect(await after("provider_failing")).toMatchObject([{ state: "firing" }]);
     expect(await after("provider_failing", Date.now() + HOUR_MS)).toMatchObject([{ state: "resolved" }]);
-    // The rollups that these tests made up match no calls.
-    expect((await stack.ok("GET", "/books")).ok).toBe(false);
-    expect((await after("books"))[0]).toMatchObject({ state: "firing", path: "/books" });
     await until(() =>
       smtp.unread.some(({ to, subject }) => to[0] === admin.email && subject === `Provider ${id} is failing`),
     );
+  });
+
+  test("books that are out of balance fire", async () => {
+    const acme = await customer();
+    await acme.call(ONE_CENT);
+    await acme.expectBalance("99.99");
+    await stack.pg.query("UPDATE calls SET charge = charge + 1 WHERE tenant_id = $1", [acme.id]);
+    expect((await stack.ok("GET", "/books")).problems).toContainEqual(expect.stringContaining(acme.id));
+    expect((await after("books"))[0]).toMatchObject({ state: "firing", path: "/books" });
   });
 
   test("a tenant gets neither what it has muted nor the operator's kinds, and old alerts go", async () => {

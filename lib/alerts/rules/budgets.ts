@@ -1,7 +1,8 @@
 import type { Money } from "@/lib/core/amounts";
-import type { BudgetRule, BudgetScope } from "@/lib/core/budgets";
+import { spendUnder, type BudgetRule, type BudgetScope } from "@/lib/core/budgets";
+import { timeOfCall } from "@/lib/core/ids";
 import { formatDecimal, ONE, toJson, type Nanos } from "@/lib/core/money";
-import { periodAt, type Period } from "@/lib/core/periods";
+import type { Period } from "@/lib/core/periods";
 import { DAY_MS } from "@/lib/core/time";
 import { readAccounts } from "@/lib/ledger/accounts";
 import { Prisma } from "@/lib/stores/generated/client";
@@ -109,32 +110,42 @@ export async function takeCrossings(check: ThresholdCheck): Promise<boolean> {
 }
 
 /**
- * A call is held at its worst case, so a blocking budget refuses before it is quite spent. Refusals are counted
- * without their budget: they are put down to each that is nine tenths spent, or else to the one with least left.
+ * A call is held at its worst case, so a blocking budget refuses before it is quite spent. One oversized call
+ * must not use up the period's alert, so a tenth of the budget at most, or a dollar, may be left.
  */
-export async function checkRefusedBudgets(check: ThresholdCheck, tenantIds: string[]): Promise<void> {
+export async function checkRefusedBudgets(
+  check: ThresholdCheck,
+  tenantIds: string[],
+  sinceId: string,
+): Promise<void> {
   const accounts = await readAccounts(check.tx, tenantIds);
-  const blocking = accounts.flatMap(({ tenantId, budgets }) =>
-    (budgets?.rules ?? [])
-      .filter(({ blocks }) => blocks)
-      .map((budget) => ({ tenantId, budget, ...periodAt(budget.period, budgets!.timeZone, check.nowMs) })),
-  );
+  const inForce = new Map(accounts.map(({ tenantId, budgets }) => [tenantId, budgets]));
+  const samples = await check.tx.refusalSample.findMany({
+    where: { tenantId: { in: tenantIds }, code: "budget_exceeded", id: { gt: sinceId } },
+  });
+  const refused = samples.flatMap(({ id, tenantId, param, keyId, model, endUser }) => {
+    const budgets = inForce.get(tenantId);
+    const spender = { tenantId, keyId: keyId!, model: model!, endUser: endUser ?? undefined };
+    return (budgets?.rules ?? [])
+      .filter((budget) => budget.id === param && budget.blocks && budget.alertAt.length > 0)
+      .flatMap((budget) => {
+        const spend = spendUnder(budget, budgets!.timeZone, spender, timeOfCall(id));
+        return spend && spend.endMs > check.nowMs ? { ...spend, budget } : [];
+      });
+  });
   const marks = await check.tx.$queryRaw<Mark[]>`
-    SELECT "tenantId", budget, "startMs", "endMs", subject, spent, 100 AS percent FROM (
-      SELECT *, rank() OVER (PARTITION BY "tenantId" ORDER BY amount - spent) AS place,
-        bool_or(silent) OVER (PARTITION BY "tenantId") AS has_silent
-      FROM (
-        SELECT blocking.*, (budget ->> 'amount')::bigint AS amount, budget -> 'alertAt' = '[]' AS silent,
-          coalesce(subject, budget ->> 'only', '') AS subject, coalesce(spent, 0) AS spent
-        FROM json_to_recordset(${toJson(blocking)}::json) AS blocking("tenantId" text, budget jsonb, "startMs" float8, "endMs" float8)
-        LEFT JOIN LATERAL (
-          SELECT subject, amount AS spent FROM spends
-          WHERE budget -> 'alertAt' <> '[]' AND subject = coalesce(budget ->> 'only', subject)
-            AND (tenant_id, per, start_ms, end_ms) = ("tenantId", budget ->> 'per', "startMs"::bigint, "endMs"::bigint)
-          ORDER BY amount DESC LIMIT ${MOST_NAMED + 1}) AS most ON true) AS spent) AS ranked
-    WHERE NOT silent AND (
-      spent >= amount * 0.9 OR place = 1 AND NOT has_silent AND amount - spent < ${ONE} AND (spent = 0 OR spent >= amount / 2))`;
-  await raiseMarks(check, marks);
+    SELECT DISTINCT refused.*, coalesce(amount, 0) AS spent, 100 AS percent
+    FROM json_to_recordset(${toJson(refused)}::json)
+      AS refused("tenantId" text, budget jsonb, "startMs" float8, "endMs" float8, subject text)
+    LEFT JOIN spends ON (tenant_id, per, start_ms, end_ms, spends.subject)
+      = ("tenantId", budget ->> 'per', "startMs"::bigint, "endMs"::bigint, refused.subject)`;
+  await raiseMarks(
+    check,
+    marks.filter(({ budget, spent }) => {
+      const left = BigInt(budget.amount) - spent;
+      return left < ONE || 10n * left <= BigInt(budget.amount);
+    }),
+  );
 }
 
 /** An episode ends with its period, or when its budget gets another amount or goes. */

@@ -1,5 +1,6 @@
 import { readPreferences, readTenantsMoney } from "@/lib/catalog/preferences";
 import type { RuleKind } from "@/lib/contracts/alert-rules";
+import { firstCallIdAt } from "@/lib/core/ids";
 import { MINUTE_MS, SECOND_MS } from "@/lib/core/time";
 import { lockAlone } from "@/lib/stores/locks";
 import { db } from "@/lib/stores/postgres";
@@ -10,6 +11,9 @@ import { checkDrift, checkLatency } from "./models";
 import { checkProviderHealth, checkProviderLimits } from "./providers";
 import { followFindings, type Check } from "./rule";
 import { checkMargins, checkRate, checkSpikes } from "./traffic";
+
+/** Refusals are counted by the minute, and may be booked late. */
+const RECENT_MS = 90 * SECOND_MS;
 
 /** A sweep that reads every tenant runs less often the more there are, so that its share of Postgres stays the same. */
 const SWEEPS: {
@@ -60,9 +64,12 @@ export class Watch {
 
   /** What must be told within seconds. Says whether more is waiting. */
   async prompt(): Promise<boolean> {
+    const sinceId = firstCallIdAt(Date.now() - RECENT_MS);
+    // A count is written before its samples, which name the budgets, so either is news.
     const rows = await db().$queryRaw<{ code: string; tenantId: string; tally: string }[]>`
       SELECT code, tenant_id AS "tenantId", concat_ws(' ', code, tenant_id, minute, gateway_id, count) AS tally FROM refusal_counts
-      WHERE code IN ('insufficient_credit', 'budget_exceeded') AND minute > now() - interval '90 seconds' AND NOT observed
+      WHERE code IN ('insufficient_credit', 'budget_exceeded') AND minute > ${new Date(Date.now() - RECENT_MS)} AND NOT observed
+      UNION ALL SELECT code, tenant_id, id::text FROM refusal_samples WHERE id > ${sinceId}::uuid AND code = 'budget_exceeded'
       UNION ALL (SELECT 'crossing', '', '' FROM crossings WHERE NOT alerted ORDER BY created_at LIMIT 1)`;
     const more =
       rows.some(({ code }) => code === "crossing") && (await checking("budget_threshold", takeCrossings));
@@ -77,7 +84,7 @@ export class Watch {
     if (blocked.length > 0)
       await checking(
         "budget_threshold",
-        async (check) => check.rule.enabled && checkRefusedBudgets(check, blocked),
+        async (check) => check.rule.enabled && checkRefusedBudgets(check, blocked, sinceId),
       );
     this.refusalsSeen = new Set(rows.map(({ tally }) => tally));
     return more;

@@ -107,6 +107,11 @@ const LEDGER_SQL = `
     jsonb_build_object('grant_' || tenant_id, jsonb_build_array(min(balance_after)::text, 0, NULL))
   FROM entries WHERE tenant_id LIKE 'tenant-%' GROUP BY 1`;
 
+const PROVIDER_COSTS_SQL = `
+  INSERT INTO provider_costs (day, provider, provider_model, model, class, quantity, cost, calls, estimated, lost, guessed_cost, worst_cost)
+  SELECT (${START_OF_CALL} AT TIME ZONE 'UTC')::date, provider, 'simulator', model, '', 0, sum(cost), count(*), 0, 0, 0, 0
+  FROM calls GROUP BY 1, 2, 4`;
+
 /** Without triggers: the one that numbers entries would update one row 300,000 times in one transaction. */
 const SETTINGS_SQL =
   "SET session_replication_role = replica; SET work_mem = '256MB'; SET synchronous_commit = off";
@@ -151,6 +156,7 @@ export async function seed(sluice: Installation, pg: Client, calls: number): Pro
       await publishPending();
     },
     changes: () => pg.query(`${changesSql()}; ANALYZE rollup_changes`),
+    costs: () => pg.query(PROVIDER_COSTS_SQL),
     rollups: () => foldRollups(),
     statements: () => closeMonths(Date.now()),
     vacuum: () => pg.query("VACUUM ANALYZE"),

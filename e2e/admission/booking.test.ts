@@ -7,8 +7,13 @@ import { bookCalls } from "@/lib/booking/book";
 import { checkBooks, readProof } from "@/lib/booking/books/books";
 import { proveAndRest } from "@/lib/booking/books/prove";
 import { restoreRedis } from "@/lib/booking/worker";
+import { tenantDocument } from "@/lib/contracts/documents";
 import { newCallId } from "@/lib/core/ids";
-import { closePostgres } from "@/lib/stores/postgres";
+import { lockAccount } from "@/lib/ledger/accounts";
+import { adjustCharges } from "@/lib/ledger/adjustments";
+import { markPending } from "@/lib/publishing/outbox";
+import { Prisma } from "@/lib/stores/generated/client";
+import { closePostgres, db } from "@/lib/stores/postgres";
 import { closeRedis, redis } from "@/lib/stores/redis";
 import { foldRollups } from "@/lib/usage/fold";
 import { grant, newTenant } from "./in-process";
@@ -66,22 +71,6 @@ test.each([
   await expectBooksOk();
 });
 
-test("a provider's costs count a replayed call once, drop a superseded loss, and leave out own keys", async () => {
-  const tenant = await newTenant();
-  const provider = "billed";
-  const [settled, gone] = [tenant.call(50, { provider }), tenant.call(0, { provider })];
-  const lost = (call) => ({ ...call, status: "lost", cost: "9", hold: "20", charge: "0" });
-  await book([lost(settled), lost(gone)]);
-  await book([settled, tenant.call(700, { provider, flags: ["own_key"] })]);
-  await book([settled]);
-  const { rows } = await stores.pg.query(
-    `SELECT sum(cost)::int AS cost, sum(calls)::int AS calls, sum(lost)::int AS lost, sum(worst_cost)::int AS worst
-     FROM provider_costs WHERE provider = $1`,
-    [provider],
-  );
-  expect(rows).toEqual([{ cost: 59, calls: 2, lost: 1, worst: 20 }]);
-});
-
 test("calls on either side of a month's end each find a partition", async () => {
   const tenant = await newTenant();
   const newYear = Date.UTC(2031, 0);
@@ -100,6 +89,41 @@ test("a call that Postgres refuses is set aside, shown by the books, and sinks n
   expect(await balanceOf(tenant)).toBe(-7);
   expect((await checkBooks()).problems).toEqual([expect.stringContaining(bad.id)]);
   await stores.pg.query("DELETE FROM unbookable_calls");
+});
+
+test("the books find a missing cost of a provider, and a refund that lacks its calls' shares", async () => {
+  const tenant = await newTenant();
+  const call = tenant.call(600, { id: newCallId(Date.UTC(2025, 2, 4, 12)), provider: "gone" });
+  await book([call]);
+  const amounts = Prisma.sql`SELECT id, 100 AS amount FROM standing`;
+  await db().$transaction(async (tx) => {
+    const refund = { kind: "refund", source: "case", note: "", calls: { ids: [call.id] }, amounts } as const;
+    await adjustCharges(tx, await lockAccount(tx, tenant.id), refund);
+    await markPending(tx, [tenantDocument(tenant.id)]);
+  });
+  await expectBooksOk();
+  await stores.pg.query(`BEGIN; SET LOCAL session_replication_role = replica;
+    DELETE FROM provider_costs WHERE provider = 'gone'; DELETE FROM adjustments; COMMIT`);
+  expect((await checkBooks()).problems).toEqual([
+    `Tenant ${tenant.id}: entry 2 does not equal what it refunded or corrected of each call`,
+    expect.stringMatching(/^All tenants: the costs that bills are compared with .* from 2025-03-04 00:00/),
+  ]);
+});
+
+test("a provider's costs count a replayed call once, drop a superseded loss, and leave out own keys", async () => {
+  const tenant = await newTenant();
+  const provider = "billed";
+  const [settled, gone] = [tenant.call(50, { provider }), tenant.call(0, { provider })];
+  const lost = (call) => ({ ...call, status: "lost", cost: "9", hold: "20", charge: "0" });
+  await book([lost(settled), lost(gone)]);
+  await book([settled, tenant.call(700, { provider, flags: ["own_key"] })]);
+  await book([settled]);
+  const { rows } = await stores.pg.query(
+    `SELECT sum(cost)::int AS cost, sum(calls)::int AS calls, sum(lost)::int AS lost, sum(worst_cost)::int AS worst
+     FROM provider_costs WHERE provider = $1`,
+    [provider],
+  );
+  expect(rows).toEqual([{ cost: 59, calls: 2, lost: 1, worst: 20 }]);
 });
 
 describe("the books find", () => {

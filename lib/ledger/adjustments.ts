@@ -9,7 +9,8 @@ import { postEntries } from "./accounts";
 /** Some of one tenant's calls: those named, or all that began from `fromMs` until just before `toMs`. */
 export type CallSet = { ids: string[] } | { fromMs: number; toMs: number };
 
-export type AdjustmentKind = Extract<EntryKind, "refund" | "correction_credit" | "correction_charge">;
+export const ADJUSTMENT_KINDS = ["refund", "correction_credit", "correction_charge"] satisfies EntryKind[];
+export type AdjustmentKind = (typeof ADJUSTMENT_KINDS)[number];
 
 export interface Standing {
   calls: number;

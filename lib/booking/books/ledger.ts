@@ -1,9 +1,10 @@
 import { GRANT_KINDS } from "@/lib/core/entries";
+import { ADJUSTMENT_KINDS } from "@/lib/ledger/adjustments";
 import type { Transaction } from "@/lib/stores/postgres";
 import { MOST_FINDINGS, type Finding, type Part } from "./parts";
 
 /**
- * Checks blocks of entries against the entry before, their grants and their seals, and each tenant's account
+ * Checks blocks of entries against the entry before, their grants, adjustments and seals, and each tenant's account
  * against its last entry. Remainders are checked once every block of the tenant has been added up.
  */
 export function checkLedger(tx: Transaction, parts: Part[]): Promise<Finding[]> {
@@ -55,6 +56,11 @@ export function checkLedger(tx: Transaction, parts: Part[]): Promise<Finding[]> 
       UNION ALL
       SELECT format('entry %s does not equal its grant', seq), tenant_id, first FROM lines
       WHERE granted IS DISTINCT FROM CASE WHEN kind = ANY (${Object.values(GRANT_KINDS)}::text[]) THEN amount END
+      UNION ALL
+      SELECT format('entry %s does not equal what it refunded or corrected of each call', seq), tenant_id, first FROM lines
+      WHERE CASE WHEN kind = ANY (${ADJUSTMENT_KINDS}::text[]) THEN
+        CASE credit WHEN 'tenant' THEN -amount ELSE amount END IS DISTINCT FROM (
+          SELECT sum(part) FROM adjustments, unnest(amounts) AS part WHERE (adjustments.tenant_id, entry_seq) = (lines.tenant_id, seq)) END
       UNION ALL
       SELECT format('one of the entries %s to %s, or its grant, was edited or removed after it was checked', first, first + sealed_count - 1), tenant_id, first
       FROM fresh WHERE NOT intact

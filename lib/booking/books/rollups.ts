@@ -28,7 +28,19 @@ export function differences(problem: string, grain: Grain, these: Prisma.Sql, th
     HAVING (sum(sign * calls), sum(sign * cost), sum(sign * charge), sum(sign * input), sum(sign * output)) <> (0, 0, 0, 0, 0)`;
 }
 
-/** Checks the coarser rollups of whole weeks against the finer, and the splits against the totals. */
+/** Our side of the providers' bills. Calls on own keys are not in it, and cost nothing. */
+function providerCostProblems(period: Period): Prisma.Sql {
+  return differences(
+    "the costs that bills are compared with differ from the day rollups",
+    "day",
+    Prisma.sql`
+      SELECT '', day::timestamptz, 0, cost, 0, 0, 0 FROM provider_costs
+      WHERE day >= to_timestamp(${period.fromMs / 1000}::float8) AND day < to_timestamp(${period.toMs / 1000}::float8)`,
+    Prisma.sql`SELECT '', start, 0, cost, 0, 0, 0 FROM (${rolledUp("total", "day", true, period)}) AS days`,
+  );
+}
+
+/** Checks the coarser rollups of whole weeks against the finer, and the splits and providers' costs against the totals. */
 export function checkRollups(tx: Transaction, period: Period): Promise<Finding[]> {
   const totals = (
     [
@@ -57,5 +69,5 @@ export function checkRollups(tx: Transaction, period: Period): Promise<Finding[]
   );
   return tx.$queryRaw<Finding[]>`
     SELECT problem, tenant_id AS "tenantId", at::float8, span AS "spanMs"
-    FROM (${Prisma.join([...totals, ...splits], " UNION ALL ")}) AS found(problem, tenant_id, at, span) LIMIT ${MOST_FINDINGS}`;
+    FROM (${Prisma.join([...totals, ...splits, providerCostProblems(period)], " UNION ALL ")}) AS found(problem, tenant_id, at, span) LIMIT ${MOST_FINDINGS}`;
 }

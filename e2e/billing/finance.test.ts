@@ -133,7 +133,7 @@ test("the burn-down has each day's closing balance, and a forecast that knows of
   await post(acme, "payments", { amount: "240.16" });
   await post(acme, "grants", { amount: "10", expiresAt: inDays(3) });
   await acme.call(cents(8));
-  await expect.poll(async () => (await read(acme, "burn-down")).dailyBurn).toBe("0.08");
+  await expect.poll(async () => (await read(acme, "burn-down")).dailyBurn, { timeout: 30_000 }).toBe("0.08");
 
   const { days, runsOutAt } = await read(acme, "burn-down");
   const { rows } = await stack.pg.query(

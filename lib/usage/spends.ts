@@ -104,7 +104,7 @@ const measureName = (measure: Omit<SpendId, "subject">): string => spendName({ .
 export function measuresOf(
   tenants: TenantBudgets[],
   nowMs: number,
-  counts = (_: BudgetRule): boolean => true,
+  counts: (rule: BudgetRule) => boolean = () => true,
 ): Map<string, Measure> {
   const measures = new Map<string, Measure>();
   for (const { tenantId, budgets } of tenants) {

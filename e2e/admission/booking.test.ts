@@ -6,7 +6,7 @@ import { publishDocuments } from "@/lib/admission/documents";
 import { bookCalls } from "@/lib/booking/book";
 import { checkBooks, readProof } from "@/lib/booking/books/books";
 import { proveAndRest } from "@/lib/booking/books/prove";
-import { restoreRedis } from "@/lib/booking/worker";
+import { restoreRedis } from "@/lib/booking/upkeep";
 import { tenantDocument } from "@/lib/contracts/documents";
 import { newCallId } from "@/lib/core/ids";
 import { lockAccount } from "@/lib/ledger/accounts";

@@ -7,7 +7,7 @@ import { pulse } from "@/lib/admission/leases";
 import { encodeShare } from "@/lib/admission/shares";
 import { readTenantState } from "@/lib/admission/state";
 import { checkBooks } from "@/lib/booking/books/books";
-import { bookJournal, restoreRedis } from "@/lib/booking/worker";
+import { bookJournal, restoreRedis } from "@/lib/booking/upkeep";
 import { formatDecimal } from "@/lib/core/money";
 import { closePostgres } from "@/lib/stores/postgres";
 import { closeRedis, redis as sharedRedis } from "@/lib/stores/redis";

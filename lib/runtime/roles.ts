@@ -1,5 +1,5 @@
 import { createServer } from "node:http";
-import { startWorker } from "@/lib/booking/worker";
+import { startWorker } from "./worker";
 import { settings } from "@/lib/core/settings";
 import type { Lifetime } from "./lifetime";
 import { PACKAGE_ROOT } from "./package-root";

@@ -1,0 +1,59 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Dispatcher } from "@/lib/alerts/deliveries/dispatcher";
+import { bookJournal } from "@/lib/booking/upkeep";
+import { messageOf } from "@/lib/core/errors";
+import { log } from "@/lib/core/log";
+import { Upstreams } from "@/lib/gateway/upstreams";
+import { redis } from "@/lib/stores/redis";
+import { jobsOf, type Job } from "./jobs";
+
+const LAST_BOOKING_MS = 5000;
+
+/** Runs a job until `signal` aborts, without a pause when it returns true. A failure that repeats is logged once. */
+async function repeat({ name, intervalMs, run }: Job, signal: AbortSignal): Promise<void> {
+  let failing: string | undefined;
+  while (!signal.aborted) {
+    try {
+      const more = await run(await redis());
+      if (failing) log.info(`${name} works again`);
+      failing = undefined;
+      if (more) continue;
+    } catch (error) {
+      const cause = messageOf(error).trim();
+      if (cause !== failing) log.warn({ cause }, `${name} failed, and will be tried until it works`);
+      failing = cause;
+    }
+    await sleep(intervalMs, undefined, { signal }).catch(() => {});
+  }
+}
+
+export interface Worker {
+  stop(): Promise<void>;
+}
+
+export function startWorker(): Worker {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const upstreams = new Upstreams();
+  const dispatcher = new Dispatcher();
+  const jobs = jobsOf({ signal, upstreams, dispatcher }).map((job) => repeat(job, signal));
+  return {
+    async stop(): Promise<void> {
+      stopping.abort();
+      await upstreams.close();
+      await Promise.all(jobs);
+      await dispatcher.stop();
+      const deadline = Date.now() + LAST_BOOKING_MS;
+      try {
+        while ((await bookJournal(await redis())) && Date.now() < deadline);
+      } catch (error) {
+        log.warn(
+          { cause: messageOf(error).trim() },
+          "The rest of the journal will be booked by the next worker",
+        );
+      }
+    },
+  };
+}

@@ -36,6 +36,7 @@ const TOTAL = /\b((sub|grand)?totals?|sum|summe|gesamt\w*|all models)\b/i;
 /** In a column that is not read, where "Total" may also begin a project's name. */
 const ONLY_TOTAL = /^((sub|grand|day|daily)[ -]?)?totals?:?$/i;
 const DOLLARS = /^(usd|us ?\$|\$|(us )?dollars?)\.?$/i;
+const WHOLE_HUNDREDS = /^\D*[1-9]\d\d\D*$/;
 const TOKENS_PER: Record<string, number> = { tokens: 1, "1000_tokens": 1000 };
 const SETTLED_BY = {
   dateOrder: "Say which with dateOrder=dmy or dateOrder=mdy",
@@ -70,6 +71,7 @@ class RowReader {
   private readonly dateColumn: (typeof DATE_COLUMNS)[number];
   private readonly order: DateOrder | undefined;
   private readonly mark: DecimalMark | undefined;
+  private readonly pointIsDecimal: boolean;
   private readonly unit: "dollars" | "cents";
   private readonly days = new Map<string, string | Unreadable>();
   /** Of the rows read so far, for knowing a total that has no label. */
@@ -86,9 +88,12 @@ class RowReader {
       throw new SluiceError("invalid_request", `The column ${quoted(headers.amount!)} is not in US dollars.`);
     this.dateColumn = dateColumn;
     this.order = reading.dateOrder ?? dateOrderOf(rows.flatMap(({ cells }) => cells[dateColumn] ?? []));
+    const amounts = rows.flatMap(({ cells }) => (cells.amount ? digitsOf(cells.amount) : []));
     this.mark = reading.decimalMark
       ? ({ point: ".", comma: "," } as const)[reading.decimalMark]
-      : decimalMarkOf(rows.flatMap(({ cells }) => (cells.amount ? digitsOf(cells.amount) : [])));
+      : decimalMarkOf(amounts);
+    // Few who group thousands with a point separate columns with commas, but 1.234 beside 987 may be one of them.
+    this.pointIsDecimal = table.separator === "," && !amounts.some((each) => WHOLE_HUNDREDS.test(each));
     this.unit = reading.unit ?? (IN_CENTS.test(headers.amount!) ? "cents" : "dollars");
   }
 
@@ -118,8 +123,7 @@ class RowReader {
     if (currency && !DOLLARS.test(currency.normalize("NFKC")))
       throw new RowFault(`is in ${quoted(currency)}, and not in US dollars`);
     const digits = digitsOf(cell);
-    // Where a point groups thousands, commas are decimal marks and do not separate columns.
-    const mark = this.mark ?? (this.table.separator === "," && !digits.includes(",") ? "." : undefined);
+    const mark = this.mark ?? (this.pointIsDecimal && !digits.includes(",") ? "." : undefined);
     const amount = fineAmount(checked(cell, readDollars(digits, mark), "decimalMark"), this.unit);
     if (amount >= LARGEST_AMOUNT)
       throw new RowFault(`has ${quoted(cell)}, which is a billion dollars or more`);

@@ -18,7 +18,9 @@ export function parseDecimal(text: string): bigint {
 
 /** Writes billionths, or finer parts, as the shortest exact decimal string: "24.99", "0", "-0.000000001". */
 export function formatDecimal(value: bigint, decimals = DECIMALS): string {
-  const digits = (value < 0n ? -value : value).toString().padStart(decimals + 1, "0");
+  const digits = abs(value)
+    .toString()
+    .padStart(decimals + 1, "0");
   const fraction = digits.slice(-decimals).replace(/0+$/, "");
   return `${value < 0n ? "-" : ""}${digits.slice(0, -decimals)}${fraction && "."}${fraction}`;
 }
@@ -30,6 +32,14 @@ export function divideHalfUp(numerator: bigint, denominator: bigint): bigint {
 
 export function least(a: Nanos, b: Nanos): Nanos {
   return a < b ? a : b;
+}
+
+export function abs(value: bigint): bigint {
+  return value < 0n ? -value : value;
+}
+
+export function sumOf<T>(items: readonly T[], part: (item: T) => bigint): bigint {
+  return items.reduce((sum, item) => sum + part(item), 0n);
 }
 
 /** With amounts as strings of nano-dollars. */

@@ -1,5 +1,5 @@
 import type { Overview, PeriodQuery, TenantStanding } from "@/lib/contracts/usage";
-import { formatDecimal, type Nanos } from "@/lib/core/money";
+import { abs, formatDecimal, type Nanos } from "@/lib/core/money";
 import type { Transaction } from "@/lib/stores/postgres";
 import { roundDown } from "./grains";
 import { rank, sizeOf, SPEND_WEIGHT, type Ranked } from "./ranking";
@@ -17,7 +17,7 @@ function changeOf([before, now]: Sums[]): Nanos {
 
 function movementOf(sums: Sums[]): bigint {
   const change = changeOf(sums);
-  return (change < 0n ? -change : change) * SPEND_WEIGHT;
+  return abs(change) * SPEND_WEIGHT;
 }
 
 export async function readOverview(tx: Transaction, query: PeriodQuery): Promise<Overview> {

@@ -54,8 +54,8 @@ export function sumOf(column: string): string {
 export const ALL_COLUMNS = eachColumn((column) => column);
 export const ALL_SUMS = eachColumn((column) => `${sumOf(column)} AS ${column}`);
 
-export const INPUT_TOKENS = Prisma.raw("input + cache_read + cache_write + cache_write_long");
-export const OUTPUT_TOKENS = Prisma.raw("output + reasoning");
+export const INPUT_TOKENS = Prisma.raw("input::bigint + cache_read + cache_write + cache_write_long");
+export const OUTPUT_TOKENS = Prisma.raw("output::bigint + reasoning");
 
 export function startOfGrain(grain: Grain, column: string): Prisma.Sql {
   return Prisma.raw(`date_bin('${GRAIN_MS[grain]} milliseconds', ${column}, 'epoch')`);

@@ -8,16 +8,15 @@ import { readEvidence } from "@/lib/support/cases/evidence";
 import { evidencePack } from "@/lib/support/cases/pack";
 import { approveRefund, declineRefund, readCaseStanding, requestRefund } from "@/lib/support/cases/refunds";
 import { listCases, readCase, readTenantsCase, requireCase, type Party } from "@/lib/support/cases/rows";
-import { TOKEN_ACTOR } from "../tokens/principal";
+import { personBehind } from "../tokens/principal";
 import { forTenant, type Handlers } from "./handler";
 
-/** A token stands for the person who made it. */
-async function partyOf(tx: Transaction, { actor, role, user }: Principal): Promise<Party> {
-  const token =
-    actor.startsWith(TOKEN_ACTOR) &&
-    (await tx.apiToken.findUnique({ where: { id: actor.slice(TOKEN_ACTOR.length) } }));
-  const person = token && token.userId ? await tx.user.findUnique({ where: { id: token.userId } }) : user;
-  return { actor, isOperator: role !== null, person };
+async function partyOf(tx: Transaction, principal: Principal): Promise<Party> {
+  return {
+    actor: principal.actor,
+    isOperator: principal.role !== null,
+    person: await personBehind(tx, principal),
+  };
 }
 
 /** A case must not be a way to read what a closed section or a token's scopes keep from someone. */
@@ -63,8 +62,7 @@ export const caseHandlers = {
   },
   async exportCaseCalls({ params, principal }) {
     requireToSee(principal, params.tenant, ["calls:read"]);
-    const row = await withTenant(params.tenant, (tx) => requireCase(tx, params.case));
-    return { mediaType: "text/csv; charset=utf-8", name: `${row.id}-calls.csv`, body: exportCallsOf(row) };
+    return exportCallsOf(await withTenant(params.tenant, (tx) => requireCase(tx, params.case)));
   },
   getCallStanding: ({ params }) =>
     withTenant(params.tenant, (tx) => readCallStanding(tx, params.tenant, params.call)),

@@ -9,16 +9,13 @@ import { requireTenant } from "@/lib/tenants/tenants";
 import { listRefusals } from "@/lib/usage/refusal-samples";
 import { currentSessionId } from "../auth";
 import { endPortalView, startPortalView } from "../people/portal-views";
-import { ADMIN_TOKEN, TOKEN_ACTOR } from "../tokens/principal";
+import { ADMIN_TOKEN, personBehind } from "../tokens/principal";
 import { forTenant, type Handlers } from "./handler";
 
 /** A token counts as its maker, so that more tokens bring no more allowance. */
-async function partiesOf(tx: Transaction, tenantId: string, { user, actor }: Principal): Promise<Parties> {
+async function partiesOf(tx: Transaction, tenantId: string, principal: Principal): Promise<Parties> {
   await requireTenant(tx, tenantId);
-  const token = actor.startsWith(TOKEN_ACTOR)
-    ? await tx.apiToken.findUnique({ where: { id: actor.slice(TOKEN_ACTOR.length) } })
-    : null;
-  return { tenantId, person: user?.id ?? token?.userId ?? ADMIN_TOKEN.actor };
+  return { tenantId, person: (await personBehind(tx, principal))?.id ?? ADMIN_TOKEN.actor };
 }
 
 /** Whoever may set limits for good needs no cap on raising them for a while. */

@@ -7,7 +7,7 @@ import { MINUTE_MS } from "@/lib/core/time";
 import type { ApiToken } from "@/lib/contracts/tokens";
 import { deriveKey } from "@/lib/stores/encryption";
 import type { ApiToken as TokenRow } from "@/lib/stores/generated/client";
-import { db } from "@/lib/stores/postgres";
+import { db, type Transaction } from "@/lib/stores/postgres";
 import { closedPermissions, principalOfUser } from "../users";
 
 export const TOKEN_PREFIX = "sluice-api-";
@@ -76,4 +76,11 @@ export async function principalOfToken(secret: string): Promise<Principal> {
     await db().apiToken.update({ where: { id: row.id }, data: { lastUsedAt: new Date() } });
   }
   return principal;
+}
+
+/** A token stands for the person who made it. SLUICE_ADMIN_TOKEN and its tokens have none. */
+export async function personBehind(tx: Transaction, { actor, user }: Principal): Promise<Principal["user"]> {
+  if (!actor.startsWith(TOKEN_ACTOR)) return user;
+  const token = await tx.apiToken.findUnique({ where: { id: actor.slice(TOKEN_ACTOR.length) } });
+  return token?.userId ? tx.user.findUnique({ where: { id: token.userId } }) : null;
 }

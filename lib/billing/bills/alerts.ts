@@ -1,11 +1,10 @@
 import { raise, resolve, type AlertName } from "@/lib/alerts/notify";
 import { readPreferences } from "@/lib/catalog/preferences";
 import { DOLLARS } from "@/lib/core/amounts";
-import { formatDecimal } from "@/lib/core/money";
+import { abs, formatDecimal } from "@/lib/core/money";
 import { lockAlone } from "@/lib/stores/locks";
 import { db, type Transaction } from "@/lib/stores/postgres";
 import { statusOf, type StoredBill } from "./days";
-import { abs } from "./lines";
 
 /** Long enough for a quarter's bill that is uploaded a month after it. */
 const WATCHED_DAYS = 125;

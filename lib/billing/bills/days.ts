@@ -1,12 +1,12 @@
 import { readPreferences } from "@/lib/catalog/preferences";
 import type { BillDetail, BillStatus, BillTolerance, ComparedLine } from "@/lib/contracts/bills";
 import { BILL_CLASSES } from "@/lib/core/bills";
-import { formatDecimal, ONE, parseDecimal, toJson, type Nanos } from "@/lib/core/money";
+import { abs, formatDecimal, ONE, parseDecimal, sumOf, toJson, type Nanos } from "@/lib/core/money";
 import { DAY_MS, HOUR_MS } from "@/lib/core/time";
 import type { Statements } from "@/lib/stores/postgres";
 import { readProviderCosts, type ProviderCost } from "@/lib/usage/provider-costs";
 import { CENT, explainGaps } from "./explain";
-import { abs, sumOf, type BillLine } from "./lines";
+import type { BillLine } from "./lines";
 import { matchDay, type Match } from "./match";
 
 export interface Days {

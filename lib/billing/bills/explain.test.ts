@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BILL_CLASSES } from "@/lib/core/bills";
-import { parseDecimal } from "@/lib/core/money";
+import { parseDecimal, sumOf } from "@/lib/core/money";
 import type { ProviderCost } from "@/lib/usage/provider-costs";
 import { explainGaps } from "./explain";
-import { modelKey, sumOf, type BillLine } from "./lines";
+import { modelKey, type BillLine } from "./lines";
 import { matchDay } from "./match";
 
 type Class = BillLine["class"];

@@ -1,7 +1,6 @@
 import type { Gap } from "@/lib/contracts/bills";
 import { DOLLARS } from "@/lib/core/amounts";
-import { divideHalfUp, formatDecimal, least, ONE, type Nanos } from "@/lib/core/money";
-import { abs, sumOf } from "./lines";
+import { abs, divideHalfUp, formatDecimal, least, ONE, sumOf, type Nanos } from "@/lib/core/money";
 import type { Match, Pair } from "./match";
 
 type Cause = Pick<Gap, "kind" | "text" | "impliedPrice" | "bookedPrice"> & {

@@ -1,5 +1,5 @@
 import type { BillClass } from "@/lib/core/bills";
-import { divideHalfUp, type Nanos } from "@/lib/core/money";
+import { abs, divideHalfUp, type Nanos } from "@/lib/core/money";
 import { cleanText } from "@/lib/core/text";
 
 /** What a bill is for. Either part is empty where the bill does not say. */
@@ -27,10 +27,6 @@ export function fineAmount(text: string, unit: "dollars" | "cents"): bigint {
   const [digits, scale] = [BigInt(sign + whole! + fraction), 10n ** BigInt(Math.min(Math.abs(shift), 200))];
   return shift < 0 ? digits / scale : digits * scale;
 }
-
-export const abs = (value: bigint): bigint => (value < 0n ? -value : value);
-export const sumOf = <T>(items: T[], part: (item: T) => bigint): bigint =>
-  items.reduce((sum, item) => sum + part(item), 0n);
 
 /** The first that fits counts. */
 const CLASS_WORDS: [RegExp, BillClass][] = [

@@ -26,7 +26,7 @@ async function changed(
 ): Promise<Change<CorrectionDetail>> {
   const result = await getCorrection(tx, id);
   const was = before && { ...result, ...viewOf(before) };
-  return { result, subject: `/corrections/${id}`, before: was, after: result, documents: [] };
+  return { result, subject: `corrections/${id}`, before: was, after: result, documents: [] };
 }
 
 function invalid(field: string, problem: string): SluiceError {

@@ -70,7 +70,7 @@ async function tell(tx: Transaction, effect: CorrectionEffect, entry: number, no
     { actor: "system", action: "correction.entry" },
     {
       result: null,
-      subject: `/corrections/${correctionId}`,
+      subject: `corrections/${correctionId}`,
       tenantId,
       before: null,
       after: facts,

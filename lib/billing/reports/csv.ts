@@ -9,8 +9,11 @@ async function* csvOf(columns: string[], pages: Pages): AsyncGenerator<string> {
   const format: Options = {
     columns,
     escape_formulas: true,
-    // Defused, a negative amount would be text to a spreadsheet, and missing from its sums.
-    cast: { string: (value) => (NEGATIVE_NUMBER.test(value) ? { value, escape_formulas: false } : value) },
+    cast: {
+      boolean: String,
+      // Defused, a negative amount would be text to a spreadsheet, and missing from its sums.
+      string: (value) => (NEGATIVE_NUMBER.test(value) ? { value, escape_formulas: false } : value),
+    },
   };
   yield stringify([], { columns, header: true, bom: true });
   for await (const rows of pages) yield stringify(rows, format);

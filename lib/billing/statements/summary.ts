@@ -74,7 +74,7 @@ async function addStatementSums(tx: Transaction, placed: Prisma.Sql): Promise<vo
     models AS (
       SELECT tenant_id, month, period, used.* FROM quarters, LATERAL (
         SELECT model, sum(charge) AS charge, count(*) AS calls,
-          sum(0::bigint + ${INPUT_TOKENS}) AS input, sum(0::bigint + ${OUTPUT_TOKENS}) AS output
+          sum(${INPUT_TOKENS}) AS input, sum(${OUTPUT_TOKENS}) AS output
         FROM calls
         WHERE calls.tenant_id = quarters.tenant_id AND entry_seq > after AND entry_seq <= through
           AND id >= ${firstCallIdAt("start")} AND id < ${firstCallIdAt("start + interval '15 minutes'")}

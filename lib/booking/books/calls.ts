@@ -3,6 +3,7 @@ import { HOUR_MS } from "@/lib/core/time";
 import { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { GRAIN_MS, oldestMinuteMs, type Period } from "@/lib/usage/grains";
+import { INPUT_TOKENS, OUTPUT_TOKENS } from "@/lib/usage/rollup-sql";
 import { MOST_FINDINGS, type Finding } from "./parts";
 import { differences, rolledUp } from "./rollups";
 
@@ -48,7 +49,7 @@ export function checkCalls(tx: Transaction, period: Period): Promise<Finding[]> 
       SELECT tenant_id, coalesce(entry_seq, 0) AS seq,
         ('x' || left(id::text, 8) || substr(id::text, 10, 4))::bit(48)::bigint / ${QUARTER} * ${QUARTER} AS quarter,
         count(*) AS calls, sum(cost) AS cost, sum(charge) AS charge,
-        sum(input::bigint + cache_read + cache_write + cache_write_long) AS input, sum(output::bigint + reasoning) AS output,
+        sum(${INPUT_TOKENS}) AS input, sum(${OUTPUT_TOKENS}) AS output,
         count(*) FILTER (WHERE status <> 'lost') AS count,
         bit_xor(hash_record_extended(ROW(${SEALED}), 0)) FILTER (WHERE status <> 'lost') AS hash
       FROM calls WHERE id >= ${firstCallIdAt(fromMs)}::uuid AND id < ${firstCallIdAt(toMs)}::uuid GROUP BY 1, 2, 3),

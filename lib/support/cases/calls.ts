@@ -1,19 +1,19 @@
-import { stringify, type Options } from "csv-stringify/sync";
+import { csvFile } from "@/lib/billing/reports/csv";
 import type { CallStanding, StandingView } from "@/lib/contracts/cases";
+import type { Download } from "@/lib/contracts/route";
 import { SluiceError } from "@/lib/core/errors";
 import { timeOfCall } from "@/lib/core/ids";
 import { formatDecimal, type Nanos } from "@/lib/core/money";
 import { adjustmentsOf, isAmong, readStanding, type CallSet, type Standing } from "@/lib/ledger/adjustments";
 import { Prisma } from "@/lib/stores/generated/client";
 import { withTenant, type Transaction } from "@/lib/stores/postgres";
+import { INPUT_TOKENS, OUTPUT_TOKENS } from "@/lib/usage/rollup-sql";
 import type { CaseRow } from "./rows";
 
 /** What a case is about. */
 export type Matter = Pick<CaseRow, "tenantId" | "callIds" | "from" | "to" | "topUpId">;
 
 const CALLS_PER_READ = 500;
-export const INPUT_TOKENS = Prisma.sql`input::bigint + cache_read + cache_write + cache_write_long`;
-export const OUTPUT_TOKENS = Prisma.sql`output::bigint + reasoning`;
 
 export function callSetOf({ callIds, from, to }: Matter): CallSet {
   return from && to ? { fromMs: from.getTime(), toMs: to.getTime() } : { ids: callIds };
@@ -72,15 +72,6 @@ const COLUMNS = [
   "corrected",
   "refunded",
 ];
-const FORMAT: Options = {
-  columns: COLUMNS,
-  escape_formulas: true,
-  cast: {
-    boolean: String,
-    // A negative amount is no formula.
-    string: (value, { column }) => (column === "corrected" ? { value, escape_formulas: false } : value),
-  },
-};
 
 interface CallLine {
   id: string;
@@ -114,13 +105,16 @@ async function readLines(
   }));
 }
 
-/** CSV text, a read at a time, with no connection held between reads. */
-export async function* exportCallsOf(matter: Matter): AsyncGenerator<string> {
-  yield "\uFEFF" + stringify([], { ...FORMAT, header: true });
+/** No connection is held between reads. */
+async function* pagesOf(matter: Matter): AsyncGenerator<object[]> {
   let afterId: string | undefined;
   do {
     const lines = await withTenant(matter.tenantId, (tx) => readLines(tx, matter, afterId));
-    yield stringify(lines, FORMAT);
+    yield lines;
     afterId = lines[CALLS_PER_READ - 1]?.id;
   } while (afterId);
+}
+
+export function exportCallsOf(row: CaseRow): Download {
+  return csvFile(`${row.id}-calls`, COLUMNS, pagesOf(row));
 }

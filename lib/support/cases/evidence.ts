@@ -15,8 +15,9 @@ import { readAccounts } from "@/lib/ledger/accounts";
 import { withTenant, type Transaction } from "@/lib/stores/postgres";
 import { requireTenant } from "@/lib/tenants/tenants";
 import { getCall } from "@/lib/usage/calls";
+import { INPUT_TOKENS, OUTPUT_TOKENS } from "@/lib/usage/rollup-sql";
 import { explainPeriod } from "../explain/period";
-import { callsOf, INPUT_TOKENS, notBooked, OUTPUT_TOKENS, type Matter } from "./calls";
+import { callsOf, notBooked, type Matter } from "./calls";
 import { requireCase } from "./rows";
 
 export interface Frozen {

@@ -1,6 +1,6 @@
 import { CAUSES, type Cause } from "@/lib/contracts/explain";
 import type { PriceSheet } from "@/lib/contracts/documents";
-import type { Nanos } from "@/lib/core/money";
+import { abs, sumOf, type Nanos } from "@/lib/core/money";
 import { TOKEN_TOTALS, type TokenTotal } from "@/lib/core/usage";
 import { markedUp, PARTS_PER_NANO, unitPricesOf } from "@/lib/pricing/unit-prices";
 import { mapPair, type Pair } from "./periods";
@@ -42,10 +42,6 @@ interface Factors {
 }
 const FACTORS = ["modelMix", "promptSize", "answerSize", "cacheHits", "extras", "rates"] as const;
 
-function sum<T>(items: readonly T[], valueOf: (item: T) => bigint): bigint {
-  return items.reduce((total, item) => total + valueOf(item), 0n);
-}
-
 function perClass(valueOf: (name: TokenTotal) => bigint): PerClass {
   return Object.fromEntries(TOKEN_TOTALS.map((name) => [name, valueOf(name)])) as PerClass;
 }
@@ -56,15 +52,16 @@ export function baseRatesOf({ sheet, markupPercent }: Pick<Lot, "sheet" | "marku
 }
 
 function factorsOf(lots: Lot[], allCalls: bigint): Factors {
-  const calls = sum(lots, (lot) => lot.calls);
+  const calls = sumOf(lots, (lot) => lot.calls);
   if (calls === 0n) return { modelMix: 0n };
   const rated = lots.map((lot) => ({ ...lot, base: baseRatesOf(lot) }));
-  const tokens = perClass((name) => sum(lots, (lot) => lot[name]));
-  const prompt = sum(PROMPT, (name) => tokens[name]);
-  const markups = sum(lots, (lot) => lot.calls * markedUp(lot.markupPercent));
-  const atBase = perClass((name) => sum(rated, (lot) => lot[name] * lot.base[name]));
+  const tokens = perClass((name) => sumOf(lots, (lot) => lot[name]));
+  const prompt = sumOf(PROMPT, (name) => tokens[name]);
+  const markups = sumOf(lots, (lot) => lot.calls * markedUp(lot.markupPercent));
+  const atBase = perClass((name) => sumOf(rated, (lot) => lot[name] * lot.base[name]));
   const beyond =
-    sum(lots, (lot) => lot.charge + lot.observedCharge) * UNIT - sum(TOKEN_TOTALS, (name) => atBase[name]);
+    sumOf(lots, (lot) => lot.charge + lot.observedCharge) * UNIT -
+    sumOf(TOKEN_TOTALS, (name) => atBase[name]);
   return {
     modelMix: (calls * UNIT) / allCalls,
     promptSize: (prompt * UNIT) / calls,
@@ -75,7 +72,7 @@ function factorsOf(lots: Lot[], allCalls: bigint): Factors {
       perToken: perClass((name) =>
         tokens[name] > 0n
           ? atBase[name] / tokens[name]
-          : sum(rated, (lot) => lot.calls * lot.base[name]) / calls,
+          : sumOf(rated, (lot) => lot.calls * lot.base[name]) / calls,
       ),
       markup: markups / calls,
     },
@@ -85,8 +82,8 @@ function factorsOf(lots: Lot[], allCalls: bigint): Factors {
 /** What a product adds to the charge of the average call, in parts of a nano-dollar. */
 function partOfCall({ modelMix, promptSize, answerSize, cacheHits, extras = 0n, rates }: Factors): bigint {
   const { perToken, markup } = rates!;
-  const promptRate = cacheHits ? sum(PROMPT, (name) => cacheHits[name] * perToken[name]) / UNIT : 0n;
-  const answer = sum(ANSWER, (name) => answerSize![name] * perToken[name]);
+  const promptRate = cacheHits ? sumOf(PROMPT, (name) => cacheHits[name] * perToken[name]) / UNIT : 0n;
+  const answer = sumOf(ANSWER, (name) => answerSize![name] * perToken[name]);
   return (modelMix * (promptSize! * promptRate + answer + extras * markup)) / UNIT ** 2n;
 }
 
@@ -107,7 +104,7 @@ function stagesOf(lots: Pair<Lot[]>, calls: Pair<bigint>): Nanos[] {
   const spendAt = (count: bigint, replaced: number): Nanos =>
     nearestNano(
       count *
-        sum(products, ({ before, now }) =>
+        sumOf(products, ({ before, now }) =>
           partOfCall({
             ...before,
             ...Object.fromEntries(FACTORS.slice(0, replaced).map((name) => [name, now[name]])),
@@ -121,12 +118,10 @@ function stagesOf(lots: Pair<Lot[]>, calls: Pair<bigint>): Nanos[] {
   ];
 }
 
-export const sizeOf = (amount: Nanos): Nanos => (amount < 0n ? -amount : amount);
-
 /** Splits the change in charge. The parts sum to it exactly. */
 export function splitChange(lots: Pair<Lot[]>): Record<Cause, Nanos> {
   const total = (name: "calls" | "charge" | "observedCharge"): Pair<bigint> =>
-    mapPair(lots, (side) => sum(side, (lot) => lot[name]));
+    mapPair(lots, (side) => sumOf(side, (lot) => lot[name]));
   const [calls, charge, observed] = [total("calls"), total("charge"), total("observedCharge")];
   const causes = Object.fromEntries(CAUSES.map((cause) => [cause, 0n])) as Record<Cause, Nanos>;
   causes.observed = observed.before - observed.now;
@@ -137,8 +132,8 @@ export function splitChange(lots: Pair<Lot[]>): Record<Cause, Nanos> {
   const steps = ["volume", ...FACTORS] as const;
   steps.forEach((cause, index) => (causes[cause] = stages[index + 1]! - stages[index]!));
   const rounding = causes.extras;
-  if (sizeOf(rounding) > ROUNDING_PER_CALL * calls.now) return causes;
-  const largest = steps.reduce((a, b) => (sizeOf(causes[b]) > sizeOf(causes[a]) ? b : a));
+  if (abs(rounding) > ROUNDING_PER_CALL * calls.now) return causes;
+  const largest = steps.reduce((a, b) => (abs(causes[b]) > abs(causes[a]) ? b : a));
   causes.extras = 0n;
   causes[largest] += rounding;
   return causes;

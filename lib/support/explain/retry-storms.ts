@@ -33,7 +33,7 @@ async function sampleOf(tenantId: string, { busiestMs, toMs }: Hour): Promise<Sa
     SELECT key_id AS key, end_user AS "endUser", model, count(*)::int AS repeats,
       (sum(count(*) FILTER (WHERE 'client_left' = ANY (flags))) OVER ())::int AS left, (sum(count(*)) OVER ())::int AS calls
     FROM (
-      SELECT key_id, end_user, model, flags, coalesce(nullif(0::bigint + ${INPUT_TOKENS}, 0), estimated_input_tokens) AS size
+      SELECT key_id, end_user, model, flags, coalesce(nullif(${INPUT_TOKENS}, 0), estimated_input_tokens) AS size
       FROM calls
       WHERE tenant_id = ANY (ARRAY[${tenantId}::text])
         AND id >= ${firstCallIdAt(busiestMs)}::uuid AND id < ${firstCallIdAt(toMs)}::uuid

@@ -1,6 +1,5 @@
 import type { Cause, PeriodExplanation } from "@/lib/contracts/explain";
-import { parseDecimal } from "@/lib/core/money";
-import { sizeOf } from "./causes";
+import { abs, parseDecimal } from "@/lib/core/money";
 import type { Inquiry } from "./inquiry";
 import { count } from "./words";
 
@@ -27,16 +26,16 @@ export function summarise(
   const { now, before, causes, findings, keys, timeZone } = explanation;
   const { brief } = words.money;
   const change = parseDecimal(explanation.change);
-  const signed = (amount: bigint): string => `${amount < 0n ? "-" : "+"}${brief(sizeOf(amount))}`;
+  const signed = (amount: bigint): string => `${amount < 0n ? "-" : "+"}${brief(abs(amount))}`;
   const difference =
-    change === 0n ? "the same as" : `${brief(sizeOf(change))} ${change > 0n ? "more" : "less"} than`;
+    change === 0n ? "the same as" : `${brief(abs(change))} ${change > 0n ? "more" : "less"} than`;
   const opening =
     `The charge ${words.during(periods.now)} (${timeZone}) was ${brief(now.charge)} for ${count(now.calls, "call")}. ` +
     `That is ${difference} ${words.during(periods.before)}, when it was ${brief(before.charge)} for ${count(before.calls, "call")}.`;
   const reasons = causes
     .map(({ cause, amount }) => ({ cause, amount: parseDecimal(amount) }))
     .filter(({ amount }) => amount !== 0n)
-    .sort((a, b) => Number(sizeOf(b.amount) - sizeOf(a.amount)))
+    .sort((a, b) => Number(abs(b.amount) - abs(a.amount)))
     .map(({ cause, amount }) => `${signed(amount)} from ${REASONS[cause][amount > 0n ? 0 : 1]}`);
   const [key] = keys;
   return [

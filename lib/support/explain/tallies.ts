@@ -1,13 +1,12 @@
 import { DateTime } from "luxon";
 import type { Compared } from "@/lib/contracts/explain";
-import { formatDecimal, type Nanos } from "@/lib/core/money";
+import { abs, formatDecimal, type Nanos } from "@/lib/core/money";
 import { HOUR_MS } from "@/lib/core/time";
 import { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { GRAIN_MS, roundDown, spansOf, type Period } from "@/lib/usage/grains";
 import { changesBy, SUM_COLUMNS, type Dimension } from "@/lib/usage/rollup-sql";
 import { NOTHING, spendOf, sumsOf, type Sums } from "@/lib/usage/sums";
-import { sizeOf } from "./causes";
 import { mapPair, SIDES, type Pair, type Periods } from "./periods";
 
 const { sql, raw } = Prisma;
@@ -140,7 +139,7 @@ export const changeIn = ({ before, now }: Pair<Sums>): Nanos => spendOf(now) - s
 
 export function byMovement<T>(items: T[], sumsIn: (item: T) => Pair<Sums>): T[] {
   return items
-    .map((item) => ({ item, movement: sizeOf(changeIn(sumsIn(item))) }))
+    .map((item) => ({ item, movement: abs(changeIn(sumsIn(item))) }))
     .sort((a, b) => Number(b.movement - a.movement))
     .map(({ item }) => item);
 }

@@ -18,7 +18,6 @@ import { settings } from "@/lib/core/settings";
 import { MINUTE_MS, SECOND_MS } from "@/lib/core/time";
 import type { Upstreams } from "@/lib/gateway/upstreams";
 import { publishPending } from "@/lib/publishing/publish";
-import { redis } from "@/lib/stores/redis";
 import { foldAndRest, pruneMinutes } from "@/lib/usage/fold";
 import { pruneProviderRollups } from "@/lib/usage/provider-rollups";
 import { pruneSamples } from "@/lib/usage/refusal-samples";

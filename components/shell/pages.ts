@@ -116,7 +116,6 @@ export const CONSOLE: Section[] = [
 const TENANT_USAGE = [
   page("/usage", "Charts", "usage:read"),
   page("/explanation", "Why it changed", "usage:read"),
-  page("/past", "As it stood", "billing:read"),
 ];
 
 /** The operator's tabs, below /tenants/ID. */
@@ -140,6 +139,7 @@ export const TENANT: Section[] = [
       page("/top-ups", "Top-ups", "billing:read"),
       page("/ledger", "Ledger", "billing:read"),
       page("/statements", "Statements", "billing:read"),
+      page("/past", "As it stood", "billing:read"),
     ],
   },
   TENANT_ALERTS,
@@ -173,6 +173,7 @@ export const PORTAL: Section[] = [
       page("/top-ups", "Top-ups", "billing:read"),
       page("/statements", "Statements", "billing:read"),
       page("/ledger", "Ledger", "billing:read"),
+      page("/past", "As it stood", "billing:read"),
     ],
   },
   TENANT_ALERTS,

@@ -4,7 +4,7 @@ import type { Account } from "@/lib/ledger/account";
 import { lockAccounts, postEntries, readAccounts, saveArrangements } from "@/lib/ledger/accounts";
 import { markPending } from "@/lib/publishing/outbox";
 import { lockAlone } from "@/lib/stores/locks";
-import { db, type Transaction } from "@/lib/stores/postgres";
+import { booksDb, type Transaction } from "@/lib/stores/postgres";
 import { readBudgetsToEnforce } from "@/lib/tenants/budgets";
 import { beginRecount, finishRecount, type Recount } from "@/lib/usage/recount";
 import { prorate, readMonthlyTerms, renew } from "./monthly";
@@ -94,5 +94,5 @@ async function rearrangePage(tx: Transaction): Promise<number> {
 
 /** Brings accounts in step with every committed change of a plan, a tenant or a budget. */
 export async function rearrangeAccounts(): Promise<void> {
-  while ((await db().$transaction(rearrangePage)) === PER_ROUND);
+  while ((await booksDb().$transaction(rearrangePage)) === PER_ROUND);
 }

@@ -80,8 +80,8 @@ export const reportsDb = singleton("reportsDb", () => connect(4, 15_000));
 /** For requests that name a stored object. Their clients are waiting, so it gives up soon. */
 export const gatewayDb = singleton("gatewayDb", () => connect(4, 5000));
 
-/** One statement of a check may read millions of calls. */
-export const booksDb = singleton("booksDb", () => connect(2, 600_000));
+/** For checking the books and recounting spends, where one statement may read millions of calls. */
+export const booksDb = singleton("booksDb", () => connect(4, 600_000));
 
 /** Runs a report under row-level security: a query that forgets its tenant still sees only this one. */
 export function withTenant<T>(tenantId: string, read: (tx: Transaction) => Promise<T>): Promise<T> {

@@ -40,10 +40,7 @@ export async function openShop() {
       latest: async () => (await topUps())[0],
       alerts: async () =>
         (
-          await stack.pg.query(
-            "SELECT title FROM alerts WHERE tenant_id = $1 AND kind ~ 'top_up'",
-            [id],
-          )
+          await stack.pg.query("SELECT title FROM alerts WHERE tenant_id = $1 AND kind ~ 'top_up'", [id])
         ).rows.map(({ title }) => title),
       async buy(pack?: string, saveCard?: boolean) {
         const session = await order(pack, saveCard);

@@ -12,6 +12,6 @@ export default defineConfig({
   reporter: "list",
   use: {
     trace: "retain-on-failure",
-    launchOptions: { executablePath: findChromium(), args: ["--disable-quic"] },
+    launchOptions: { executablePath: findChromium(), args: ["--disable-quic", "--disable-gpu"] },
   },
 });

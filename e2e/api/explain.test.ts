@@ -34,7 +34,7 @@ const causesIn = ({ causes }) =>
 async function tenantWithPast(id) {
   const key = await addTenant(stack, id);
   const { priceVersion, rateVersion } = await bookedCall(stack, key, "simulator");
-  const calls = (count, atMs, fields = (_index) => ({})) =>
+  const calls = (count, atMs, fields = () => ({})) =>
     Array.from({ length: count }, (_, index) => {
       const call = {
         ...{

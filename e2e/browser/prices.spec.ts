@@ -182,7 +182,7 @@ test("a call is itemised for charge and cost, and a disagreement shows", async (
   await unfold(dialog, "Usage report");
   await expect(dialog.getByRole("group", { name: "Usage report" })).toContainText('"prompt_tokens":101');
 
-  await page.route("**/api/v1/calls/*", async (route) => {
+  await page.route("**/api/v1/tenants/itemised/calls/*", async (route) => {
     const call = await (await route.fetch()).json();
     await route.fulfill({ json: { ...call, itemisation: { ...call.itemisation, matches: false } } });
   });
@@ -210,6 +210,7 @@ test("a new key's first call suits its model's protocol, and runs", async ({ pag
   await press(dialog, "Issue key");
 
   const snippet = dialog.getByRole("group", { name: "Snippet" });
+  await expect(snippet).toBeVisible();
   for (const [protocol, path] of Object.entries(paths)) {
     await dialog.getByLabel("Model").selectOption(`via-${protocol}`);
     await expect(snippet).toContainText(path);

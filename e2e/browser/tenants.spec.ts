@@ -139,7 +139,7 @@ test("markup in users' text stays text", async ({ page, stack }) => {
   await page.getByRole("main").getByRole("link", { name: "Calls" }).click();
   await expect(page.getByRole("heading", { name: markup })).toBeVisible();
   await rowOf(page, "$0.000042").click();
-  await expect(page.getByRole("dialog").getByText(markup)).toBeVisible();
+  await expect(page.getByRole("dialog").getByText(markup, { exact: true })).toBeVisible();
   await expect(page.locator("#injected")).toHaveCount(0);
 });
 

@@ -85,7 +85,7 @@ test("the overview charts the chosen figure and leads to a tenant", async ({ pag
   await expect(page).toHaveURL(/chart=429s/);
   await bars(page, "429s").last().click();
   await expect(page.getByRole("dialog")).toContainText("It has no row in the call log");
-  await page.getByRole("link", { name: "See which tenants" }).click();
+  await page.getByRole("link", { name: "See which tenants" }).and(page.locator('[href$="429s"]')).click();
   await expect(page.getByRole("table", { name: "Usage by tenant" })).toBeVisible();
   await expect(page.getByRole("radio", { name: "429s" })).toBeChecked();
 

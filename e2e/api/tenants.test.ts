@@ -139,6 +139,7 @@ describe("grants", () => {
       owed: "0",
       creditLimit: "0",
       spendable: "50",
+      renewal: null,
     });
     expect((await stack.ok("GET", "/audit?tenant=payer")).items).toHaveLength(3);
     await grant("other", { amount: "1" }, "order-0");

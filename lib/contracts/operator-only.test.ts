@@ -14,6 +14,8 @@ const THEIRS = [
   /\.charge\.(unitPrice|unpriced)$/,
   // What it pays for a pack of credit.
   /^\/tenants\/\{tenant\}\/top-ups\S* (items\.|packs\.)?price$/,
+  // The same two, as a case keeps them.
+  /\/evidence (dearestCalls\.lines\.unitPrice|topUp\.price)$/,
   // A count of its own calls, which names no account.
   /\.provider429s$/,
 ];

@@ -1,4 +1,4 @@
-# Sluice on one machine. docs/operations.md says what to put in .env.
+# Sluice on one machine. docs/operations-guide.md says what to put in .env.
 name: sluice
 
 x-service: &service

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Agent } from "undici";
 import { quantile } from "../load";
 
-export const CHAT_CALLS_PER_SECOND = 100;
+const CHAT_CALLS_PER_SECOND = 100;
 /** Quicker than any real model, so that what Sluice adds shows. */
-export const PROVIDER_DELAY_MS = 200;
+const PROVIDER_DELAY_MS = 200;
 const LONGEST_MS = 15 * 60_000;
 
 export interface Chat {

@@ -2,7 +2,7 @@ import { Pool } from "undici";
 import type { ListPrices } from "@/lib/simulator/bill/bill";
 import { startSimulator, type Simulator } from "@/lib/simulator/server";
 
-export type Api = (method: string, path: string, body?: object) => Promise<unknown>;
+type Api = (method: string, path: string, body?: object) => Promise<unknown>;
 
 export const ADMIN_KEY = "sk-admin-of-the-simulator";
 const CONNECTIONS = 32;
@@ -43,7 +43,7 @@ const OFFERS = {
     long: prices("0.075", "0.01875", "0.075", "0.075", "3.75"),
   },
 };
-export type Vendor = keyof typeof OFFERS;
+type Vendor = keyof typeof OFFERS;
 export const VENDORS = Object.keys(OFFERS) as Vendor[];
 
 /** A simulator that keeps a bill, behind a provider and a model that are both called `id`. */

@@ -5,7 +5,7 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/core/time";
 const WINDOW_MS = MINUTE_MS;
 const LEAST_SPAN_MS = 3 * SECOND_MS;
 
-export interface Reading {
+interface Reading {
   atMs: number;
   ended: number;
 }

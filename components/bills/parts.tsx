@@ -43,7 +43,7 @@ export function Cents({ amount, signed }: { amount: string | null; signed?: bool
   return <span title={formatMoney(amount)}>{signed && text === "$0.00" ? <Faint>{text}</Faint> : text}</span>;
 }
 
-export type Amounts = Record<"billed" | "booked" | "difference", string | null>;
+type Amounts = Record<"billed" | "booked" | "difference", string | null>;
 
 export function amountColumns<Row>(of: (row: Row) => Amounts | undefined): Column<Row>[] {
   const column = { kind: "number", width: "w-28" } as const;

@@ -13,7 +13,7 @@ interface CallsOptions {
   live: boolean;
 }
 
-export interface Calls extends ReturnType<typeof usePages<CallPage>> {
+interface Calls extends ReturnType<typeof usePages<CallPage>> {
   /** What a search that is still going on has found so far. */
   searching?: CallPage;
   /** The search took several requests, which is too much to repeat every few seconds. */

@@ -17,9 +17,7 @@ import { stepLabel, timeTicks } from "./time-axis";
 import { type Sight, useGestures } from "./use-gestures";
 import { valueTicks } from "./value-axis";
 
-export type TimeChartProps<Point> = ChartSpec<Point> &
-  Timeline<Point> &
-  ChartActions<Point> & { label: string };
+type TimeChartProps<Point> = ChartSpec<Point> & Timeline<Point> & ChartActions<Point> & { label: string };
 
 const AXIS = { axisLine: false, tickLine: false, tick: { fill: "var(--color-faint)", fontSize: 11 } };
 const MARGIN = { top: 8, right: 2, bottom: 0, left: 0 };

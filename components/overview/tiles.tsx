@@ -25,7 +25,7 @@ const RULES = {
   latency: { label: "Latency p50", measure: MEASURES.latency, colour: "blue", better: "down" },
 } satisfies Record<string, Tile>;
 
-export type TileName = keyof typeof RULES;
+type TileName = keyof typeof RULES;
 export const TILES: Record<TileName, Tile> = RULES;
 export const TILE_NAMES = Object.keys(TILES) as TileName[];
 const MONEY_TILES = 3;

@@ -14,7 +14,7 @@ export interface Turn {
   callId?: string;
 }
 
-export interface ChatOptions {
+interface ChatOptions {
   model: string;
   system?: string;
   maxTokens: number;

@@ -21,7 +21,7 @@ import { ACCOUNT, API_REFERENCE, TENANT } from "./pages";
 import type { Area } from "./use-area";
 import { type SectionLink, useSections } from "./use-sections";
 
-export interface Command {
+interface Command {
   label: string;
   /** Shown beside the label, and searched with it. */
   detail?: string;

@@ -10,7 +10,7 @@ import type { Measure } from "./measures";
 import { RefusalsDialog } from "./refusals-dialog";
 import { type Filters, useScope } from "./use-scope";
 
-export interface UsageChartProps extends Pick<ChartCardProps<UsagePoint>, "tall" | "action"> {
+interface UsageChartProps extends Pick<ChartCardProps<UsagePoint>, "tall" | "action"> {
   measure: Measure;
   range: Range;
   report?: Omit<UsageReport, "groups">;

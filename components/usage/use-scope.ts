@@ -15,7 +15,7 @@ export const SPLIT_LABELS: Record<UsageSplit, string> = {
 export type Filters = Partial<Record<UsageSplit, string>>;
 
 /** Whose usage a page shows: everyone's, or one tenant's in the console or the portal. */
-export interface Scope {
+interface Scope {
   tenant?: string;
   inPortal: boolean;
   splits: readonly UsageSplit[];

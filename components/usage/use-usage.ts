@@ -19,14 +19,14 @@ export function refreshing(range: Range): {
   return { placeholderData: keepPreviousData, refetchInterval: range.live && LIVE_MS };
 }
 
-export interface Slice extends Filters {
+interface Slice extends Filters {
   split?: UsageSplit;
   rank?: UsageRanking;
   top?: number;
 }
 
 /** The report with the split that it answers, which lags the address while the next one loads. */
-export type SplitReport = UsageReport & { split?: UsageSplit };
+type SplitReport = UsageReport & { split?: UsageSplit };
 
 export function useUsage(range: Range, slice: Slice, { once = false } = {}): UseQueryResult<SplitReport> {
   const { tenant } = useScope();

@@ -8,7 +8,7 @@ import { request } from "@/e2e/support/stack";
 import type { Role } from "@/lib/contracts/permissions";
 import { watched } from "./fixtures";
 
-export interface Demo {
+interface Demo {
   url: string;
   /** The management API, as an admin. `path` is "/tenants/acme-anvils". Returns the body, or throws. */
   ok(method: string, path: string, body?: unknown): Promise<Awaited<ReturnType<typeof request>>["body"]>;

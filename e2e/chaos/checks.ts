@@ -17,7 +17,7 @@ export interface Span {
 }
 
 /** All that was seen from outside. */
-export interface Observed {
+interface Observed {
   seen: Seen[];
   batches: SentBatch[];
   served: Map<string, number[]>;

@@ -6,7 +6,7 @@ import { connectTo, PATIENCE_MS, portOf, type Installation, type Member } from "
 import type { Load } from "./load";
 import { Network } from "./network";
 
-export interface Scene {
+interface Scene {
   sluice: Installation;
   balancer: Balancer;
   load: Load;

@@ -8,7 +8,7 @@ import { request, type Stack } from "../support/stack";
 import { until } from "../support/until";
 
 export const TOKENS = { input: "2", output: "8" };
-export const PRICES = { ...TOKENS, fileSearch: "2.5", container: "30", cacheStorage: "1" };
+const PRICES = { ...TOKENS, fileSearch: "2.5", container: "30", cacheStorage: "1" };
 
 export interface Place {
   stack: Stack;

@@ -8,7 +8,7 @@ export type Stack = Awaited<ReturnType<typeof startStack>>;
 export type SluiceProcess = TestProcess & { url: string };
 type Role = "gateway" | "dashboard" | "worker";
 
-export interface ProcessOptions {
+interface ProcessOptions {
   /** All three unless given. */
   roles?: Role[];
   env?: Env;

@@ -3,7 +3,7 @@ import type { InputPart, Route } from "@/lib/contracts/route";
 import { SluiceError, type ErrorCode } from "@/lib/core/errors";
 import { cleanText } from "@/lib/core/text";
 
-export const MAX_BODY_BYTES = 256 * 1024;
+const MAX_BODY_BYTES = 256 * 1024;
 const MAX_FIELD_LENGTH = 100;
 
 /** Each wording finishes a sentence that begins with the field's name. */

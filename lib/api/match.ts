@@ -3,7 +3,7 @@ import { API_PREFIX, type Route } from "@/lib/contracts/route";
 import { routes, type RouteId } from "@/lib/contracts/routes";
 import { SluiceError } from "@/lib/core/errors";
 
-export interface Match {
+interface Match {
   id: RouteId;
   route: Route;
   params: Record<string, string>;

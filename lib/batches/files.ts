@@ -35,7 +35,7 @@ export interface StoredFile extends Place {
   expiresAt: Date;
 }
 
-export interface FileQuery {
+interface FileQuery {
   purpose?: string;
   descending: boolean;
   after?: Place;

@@ -5,7 +5,7 @@ import { sealBytes, unsealBytes } from "@/lib/stores/encryption";
 /** "customId" is JSON text. */
 type Field = "customId" | "request" | "result";
 
-export interface LinePlace {
+interface LinePlace {
   batchId: string;
   number: number;
 }

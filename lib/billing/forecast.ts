@@ -27,14 +27,14 @@ export async function readBurnRate(tx: Statements, tenantId: string, nowMs: numb
   return row!.rate;
 }
 
-export interface Outlook {
+interface Outlook {
   monthly: MonthlyTerms;
   creditLimit: Nanos;
   /** A day. */
   burnRate: Nanos;
 }
 
-export interface Stretch {
+interface Stretch {
   granted: Nanos;
   expired: Nanos;
   /** When calls would first be refused in it. */

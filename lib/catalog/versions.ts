@@ -15,7 +15,7 @@ import {
 
 // The tables `prices` and `rates`. No row is ever edited: a change is a new row, and so is a cancellation.
 
-export type PriceStep = StoredStep & { modelId: string; route: RouteName };
+type PriceStep = StoredStep & { modelId: string; route: RouteName };
 export type RateStep = StoredStep & { modelId: string; tenantId: string | null };
 
 type Row = Pick<Price, keyof Price & keyof Rate>;

@@ -14,7 +14,7 @@ type Operation<R extends Route> = R extends { params: unknown } | { upload: obje
 /** One function per route. Each rejects with a SluiceError that carries code, message and field. */
 export type Client = { [Id in RouteId]: Operation<Routes[Id]> };
 
-export interface ClientOptions {
+interface ClientOptions {
   /** Left out in the browser, where the page's origin and session serve. */
   origin?: string;
   token?: string;

@@ -151,7 +151,7 @@ export const sheetInput = modelPricesInput
     for (const problem of problems) context.issues.push({ code: "custom", input, ...problem });
     return sheet;
   });
-export type SheetInput = z.input<typeof sheetInput>;
+type SheetInput = z.input<typeof sheetInput>;
 
 const tokenPrices = z.object({
   ...each(PRICED_CLASSES, z.string().optional()),

@@ -31,7 +31,7 @@ export function readMetrics(): Family[] {
   return [...registered().values()].map((metric) => metric.read());
 }
 
-export interface Counter extends Metric {
+interface Counter extends Metric {
   add(amount: number, first: string, second?: string): void;
 }
 
@@ -66,7 +66,7 @@ export function counter(name: string, help: string, labels: [string, string?], d
 
 const BOUNDS_MS = [10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 180_000, Infinity];
 
-export interface Durations extends Metric {
+interface Durations extends Metric {
   observe(ms: number, labelValue: string): void;
 }
 

@@ -7,7 +7,7 @@ const SPARE_FILES = 200;
 const CALLS_PER_FILE = 0.49;
 const CALLS_PER_CONNECTION = 0.97;
 
-export interface OpenLimits {
+interface OpenLimits {
   calls: number;
   connections: number;
 }

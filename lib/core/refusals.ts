@@ -32,7 +32,7 @@ export const REFUSAL_STATUS = {
 
 export type RefusalCode = keyof typeof REFUSAL_STATUS;
 
-export interface RefusalDetails {
+interface RefusalDetails {
   /** The request field or the limit at fault. */
   param?: string;
   /** Present when trying again can help. */

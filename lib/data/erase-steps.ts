@@ -14,7 +14,7 @@ import { TENANT_TABLES } from "./tables";
 const ROWS_PER_STEP = 1000;
 
 /** Does a bounded part. False when nothing is left; otherwise true, or the cursor to go on from. */
-export type Step = (tx: Transaction, tenantId: string, cursor: string | null) => Promise<boolean | string>;
+type Step = (tx: Transaction, tenantId: string, cursor: string | null) => Promise<boolean | string>;
 
 /** Only credit that was given is left by now. */
 const closeAccount: Step = async (tx, tenantId) => {

@@ -15,7 +15,7 @@ export interface Exported {
 }
 
 /** `set` is applied to the rows that are `where`, and must leave none that is. "specially" is a step in erase-steps.ts. */
-export type Erased = "keep" | "delete" | "specially" | { set: string; where: string };
+type Erased = "keep" | "delete" | "specially" | { set: string; where: string };
 
 interface Treatment {
   exported?: Exported;

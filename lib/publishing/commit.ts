@@ -6,7 +6,7 @@ import { db, type Transaction } from "@/lib/stores/postgres";
 import { markPending } from "./outbox";
 import { publishPending } from "./publish";
 
-export interface Committed<T> {
+interface Committed<T> {
   result: T;
   /** False when the change stands but Redis does not have it yet. The worker's sweep publishes it. */
   published: boolean;

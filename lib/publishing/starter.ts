@@ -17,7 +17,7 @@ export const STARTER = "starter";
 const PRICES = { input: "2", cacheRead: "0.5", cacheWrite: "2.5", cacheWriteLong: "4", output: "8" };
 const LIMITS = { rpm: 120, inputTpm: 200_000, outputTpm: 100_000, concurrency: 20 };
 
-export interface Starter {
+interface Starter {
   key: string;
   model: string;
 }

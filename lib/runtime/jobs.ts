@@ -43,7 +43,7 @@ export interface Job {
   run: (redis: Redis) => Promise<boolean | void>;
 }
 
-export interface Tools {
+interface Tools {
   signal: AbortSignal;
   upstreams: Upstreams;
   dispatcher: Dispatcher;

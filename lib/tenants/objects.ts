@@ -5,7 +5,7 @@ import { db, gatewayDb, type Statements } from "@/lib/stores/postgres";
 import type { SettledCall } from "@/lib/usage/settled-call";
 import { DAY_MS } from "@/lib/core/time";
 
-export interface NewObject extends OwnedObject {
+interface NewObject extends OwnedObject {
   createdAtMs: number;
   callId?: string;
   label?: string;

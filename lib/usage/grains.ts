@@ -11,7 +11,7 @@ export interface Period {
   toMs: number;
 }
 
-export interface Span extends Period {
+interface Span extends Period {
   grain: Grain;
 }
 

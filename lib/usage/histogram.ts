@@ -5,7 +5,7 @@ import type { Percentiles } from "@/lib/contracts/usage";
  * Adding two such numbers merges their histograms, which Postgres does natively, and it stores neither
  * the leading nor the trailing zeros.
  */
-export type Histogram = bigint;
+type Histogram = bigint;
 
 export const DIGITS_PER_BIN = 12;
 

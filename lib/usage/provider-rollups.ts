@@ -115,7 +115,7 @@ export async function pruneProviderRollups(): Promise<void> {
   await db().providerPeak.deleteMany({ where: { hour: { lt: firstHourOf(7) } } });
 }
 
-export interface Use {
+interface Use {
   provider: string;
   attempts: number;
   inputTokens: number;

@@ -19,7 +19,7 @@ export interface Ranked extends Slice {
 }
 
 /** It may never exceed the largest `sizeOf` among the periods. */
-export type Score = (sums: Sums[]) => bigint;
+type Score = (sums: Sums[]) => bigint;
 
 /** Puts calls below the smallest difference in spend, to order what is free. */
 export const SPEND_WEIGHT = 10n ** 12n;

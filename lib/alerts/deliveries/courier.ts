@@ -14,8 +14,8 @@ import { mailOf, messageOfDelivery, slackMessageOf, type Message } from "./messa
 const PATIENCE_MS = 10_000;
 const MOST_ANSWER_BYTES = 16 * 1024;
 
-export type Parcel = Delivery & { alert: Alert | null; channel: Channel | null };
-export type Outcome = Pick<Attempt, "status" | "error"> & { final?: boolean };
+type Parcel = Delivery & { alert: Alert | null; channel: Channel | null };
+type Outcome = Pick<Attempt, "status" | "error"> & { final?: boolean };
 
 /** By its code alone, since an error's message may hold the URL. */
 function causeOf(error: unknown): string {

@@ -16,7 +16,7 @@ export interface Check<Kind extends RuleKind = RuleKind> {
 
 export type Wording = Omit<Notice, "kind" | "tenantId" | "key">;
 
-export interface Reading {
+interface Reading {
   /** Empty for the whole installation. */
   tenant_id: string;
   key: string;
@@ -56,7 +56,7 @@ export async function follow<Row>(
 }
 
 /** A reading about the whole installation that was worked out outside Postgres. */
-export interface Finding extends Omit<Wording, "audience"> {
+interface Finding extends Omit<Wording, "audience"> {
   key: string;
   fires: boolean;
   holds: boolean;

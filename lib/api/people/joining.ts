@@ -13,7 +13,7 @@ import { senderFor } from "./letters";
 import { liveLink } from "./links";
 import { openSession, type Entry } from "./sessions";
 
-export interface Offer {
+interface Offer {
   email: string;
   role: string;
   place: string;

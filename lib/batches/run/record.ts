@@ -23,7 +23,7 @@ export interface Answer {
   call?: SettledCall;
 }
 
-export interface Answers {
+interface Answers {
   batch: { id: string; tenantId: string };
   partId: string | null;
   answers: Answer[];

@@ -27,7 +27,7 @@ export interface LineCall {
   order: Order;
 }
 
-export interface Means {
+interface Means {
   host: Host;
   slots: Slots;
   /** Resolves when a line may be read. */

@@ -93,7 +93,7 @@ function linesOf({ name, models, pairs }: Match): ComparedLine[] {
     }));
 }
 
-export interface Sides {
+interface Sides {
   provider: string;
   day: string;
   bill?: Bill;

@@ -13,7 +13,7 @@ import { quoted, readTable, type Table, type TableRow } from "@/lib/core/tables/
 import { BILL_SHAPE, DATE_COLUMNS, IN_CENTS, OTHER_CURRENCY, type Column } from "./columns";
 import { BillDraft, classIn, fineAmount, itemIn, LARGEST_AMOUNT, type BillLine, type Item } from "./lines";
 
-export interface BillFile {
+interface BillFile {
   days: Map<string, BillLine[]>;
   ignoredColumns: string[];
   skippedLines: number[];

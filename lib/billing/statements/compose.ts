@@ -27,7 +27,7 @@ interface TenantRow {
   sums: Sum[] | null;
 }
 
-export type Letterhead = Pick<Statement, "operator" | "creditUnit">;
+type Letterhead = Pick<Statement, "operator" | "creditUnit">;
 
 export async function readLetterhead(tx: Transaction): Promise<Letterhead> {
   const { name } = await readPreferences(tx, "portal");

@@ -7,7 +7,7 @@ import { checkClock, fault, named, orOk, warning, type Finding } from "./finding
 const CONNECTIONS_PER_PROCESS = 32;
 const FEWEST_FREE = 5;
 
-export type ServerSettings = Record<string, string>;
+type ServerSettings = Record<string, string>;
 
 export async function readServerSettings(client: Client): Promise<ServerSettings> {
   const { rows } = await client.query<{ name: string; setting: string }>(

@@ -9,7 +9,7 @@ export const METRICS_PATH = "/metrics";
 /** How one child asks another for its part of a scrape. */
 export const PART_PATH = `${METRICS_PATH}?part`;
 
-export type MetricsHandler = (request: IncomingMessage, response: ServerResponse) => void;
+type MetricsHandler = (request: IncomingMessage, response: ServerResponse) => void;
 
 function send(response: ServerResponse, status: number, text: string, type = "text/plain"): void {
   if (status === 401) response.setHeader("www-authenticate", "Bearer");

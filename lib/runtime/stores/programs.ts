@@ -20,7 +20,7 @@ export interface Account {
 }
 
 /** A server program that a private store needs. */
-export interface Need {
+interface Need {
   title: string;
   commands: string[];
   /** Judges a candidate by its path and by what `--version` prints. */

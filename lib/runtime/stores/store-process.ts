@@ -14,7 +14,7 @@ const RETRY_MS = 500;
 const STOP_MS = 60_000;
 const STOP_SCRIPT = 'kill -INT "$0"; kill -CONT "$0"';
 
-export interface StoreSpec {
+interface StoreSpec {
   title: string;
   url: string;
   program: string;

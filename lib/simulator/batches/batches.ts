@@ -52,7 +52,7 @@ export interface BatchControls {
 }
 
 /** Answers a line as a live call, or with the failure that is given. */
-export type LineServer = (batch: Batch, line: Line, failure?: Failure) => Promise<Required<Line>["result"]>;
+type LineServer = (batch: Batch, line: Line, failure?: Failure) => Promise<Required<Line>["result"]>;
 
 const tokensOf = ({ lines }: Order): number => tokensIn(lines.map(({ body }) => body));
 const sizeOf = ({ lines }: Order): number =>

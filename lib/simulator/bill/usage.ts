@@ -2,7 +2,7 @@ import type { Answer } from "../types";
 
 export const KINDS = ["input", "cacheRead", "cacheWrite", "cacheWriteLong", "output", "webSearch"] as const;
 export type Kind = (typeof KINDS)[number];
-export type Used = Record<Kind, number>;
+type Used = Record<Kind, number>;
 
 function at(value: unknown, path: string): unknown {
   return path.split(".").reduce((parent, name) => (parent as Record<string, unknown> | null)?.[name], value);

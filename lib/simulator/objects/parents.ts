@@ -3,7 +3,7 @@ import { Store } from "../openai/store";
 import type { Route } from "../types";
 import { pageOf, route } from "./routes";
 
-export interface Parent<Child> {
+interface Parent<Child> {
   description: { id: string };
   children: Child[];
 }

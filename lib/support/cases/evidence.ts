@@ -21,7 +21,7 @@ import { explainPeriod } from "../explain/period";
 import { callSetOf, callsOf, notBooked, type Matter } from "./calls";
 import { requireCase } from "./rows";
 
-export interface Frozen {
+interface Frozen {
   matter: Matter;
   evidence: Evidence;
   json: string;

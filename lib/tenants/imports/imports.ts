@@ -27,7 +27,7 @@ import { type Column, type FileRow, readTenantFile, type TenantFile } from "./fi
 const OPENING_CREDIT = "opening-credit";
 
 /** Grants credit. It is handed in because billing lies above this room. */
-export type Granter = (amounts: Map<string, string>, idempotencyKey: string) => Promise<Change<unknown>[]>;
+type Granter = (amounts: Map<string, string>, idempotencyKey: string) => Promise<Change<unknown>[]>;
 
 interface Known {
   plans: Set<string>;

@@ -12,6 +12,7 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, startOfSpan } from "@/lib/core/time";
 import { NO_TOKENS, TOKEN_TOTALS } from "@/lib/core/usage";
 import { closePostgres, db, withTenant } from "@/lib/stores/postgres";
 import { closeRedis } from "@/lib/stores/redis";
+import { basisOf, readBasis } from "@/lib/usage/basis";
 import { foldRollups, MOST_LABELS, pruneMinutes } from "@/lib/usage/fold";
 import { recordRefusals } from "@/lib/usage/refusals";
 import { readUsage } from "@/lib/usage/report";
@@ -282,6 +283,21 @@ describe("against a model of the calls", () => {
       sumsOfCalls(recent).charge,
     );
   });
+});
+
+test("peaks and minutes leave out the lines of batches, folded or not", async () => {
+  const { id, call } = await newTenant();
+  const at = (minutesAgo) => newCallId(NOW_MS - minutesAgo * MINUTE_MS);
+  const line = (minutesAgo) => call(5, { id: at(minutesAgo), input: 900, flags: ["batch"] });
+  const unbilled = call(0, { id: at(2), status: "failed", flags: ["batch"] });
+  await bookCalls([call(5, { id: at(2), input: 30, output: 4 }), line(2), line(1), line(1), unbilled]);
+  const [live, fromMs] = [{ requests: 1, input: 30, output: 4 }, NOW_MS - 7 * DAY_MS];
+  for (const step of [() => {}, foldRollups]) {
+    await step();
+    expect((await readPeaks(db(), [id], fromMs)).get(id)).toEqual({ minute: live, day: live });
+    expect(await withTenant(id, (tx) => readMinutes(tx, id, fromMs))).toMatchObject([live]);
+  }
+  expect(readBasis(`m ${basisOf(unbilled)}`).rating).toBeNull();
 });
 
 test("chart totals equal the ledger, before and after folding", async () => {

@@ -1,9 +1,11 @@
 import type { Nanos } from "@/lib/core/money";
+import { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
+import { BATCH_MARK } from "./basis";
 import { roundDown, roundUp } from "./grains";
 import { booked, LIVE_INPUT_TOKENS, LIVE_OUTPUT_TOKENS } from "./rollup-sql";
 
-/** What limits count. Input takes in the cache's tokens, and output those of reasoning. */
+/** What limits count, so no lines of batches. Input takes in the cache's tokens, and output those of reasoning. */
 export interface Traffic {
   requests: number;
   input: number;
@@ -20,13 +22,26 @@ export interface TrafficPeaks {
   day: Traffic;
 }
 
+/** Selects `tenant_id`, `start` and the Traffic of each minute with calls. The weeks name the bases of lines, for the index. */
+function liveMinutes(tenantIds: string[], fromMs: number): Prisma.Sql {
+  const theirs = Prisma.sql`tenant_id = ANY (${tenantIds}::text[])`;
+  const sums = Prisma.sql`tenant_id, start, calls, ${LIVE_INPUT_TOKENS} AS input, ${LIVE_OUTPUT_TOKENS} AS output`;
+  return Prisma.sql`
+    SELECT tenant_id, start, sum(sign * calls) AS requests, sum(sign * input) AS input, sum(sign * output) AS output
+    FROM (
+      SELECT 1 AS sign, ${sums} FROM ${booked("total", "minute")} WHERE ${theirs} AND value = ''
+      UNION ALL
+      SELECT -1, ${sums} FROM ${booked("basis", "minute")} WHERE ${theirs} AND value = ANY (ARRAY(
+        SELECT DISTINCT value FROM ${booked("basis", "week")}
+        WHERE ${theirs} AND start >= ${new Date(roundDown(fromMs, "week"))} AND value LIKE ${`%${BATCH_MARK}`}))) AS parts
+    WHERE start >= ${new Date(fromMs)} GROUP BY 1, 2 HAVING sum(sign * calls) > 0`;
+}
+
 /** The minutes with calls, oldest first. They reach a week back. */
 export function readMinutes(tx: Transaction, tenantId: string, fromMs: number): Promise<TrafficMinute[]> {
   return tx.$queryRaw`
-    SELECT date_part('epoch', start) * 1000 AS "minuteMs", sum(calls)::float8 AS requests,
-      sum(${LIVE_INPUT_TOKENS})::float8 AS input, sum(${LIVE_OUTPUT_TOKENS})::float8 AS output
-    FROM ${booked("total", "minute")} WHERE tenant_id = ${tenantId} AND value = '' AND start >= ${new Date(fromMs)}
-    GROUP BY start HAVING sum(calls) > 0 ORDER BY start`;
+    SELECT date_part('epoch', start) * 1000 AS "minuteMs", requests::float8, input::float8, output::float8
+    FROM (${liveMinutes([tenantId], fromMs)}) AS minutes ORDER BY start`;
 }
 
 /** By tenant. One without calls is left out. */
@@ -36,11 +51,7 @@ export async function readPeaks(
   fromMs: number,
 ): Promise<Map<string, TrafficPeaks>> {
   const rows = await tx.$queryRaw<({ id: string } & TrafficPeaks)[]>`
-    WITH minutes AS (
-      SELECT tenant_id, start, sum(calls) AS requests,
-        sum(${LIVE_INPUT_TOKENS}) AS input, sum(${LIVE_OUTPUT_TOKENS}) AS output
-      FROM ${booked("total", "minute")} WHERE tenant_id = ANY (${tenantIds}::text[]) AND value = '' AND start >= ${new Date(fromMs)}
-      GROUP BY 1, 2 HAVING sum(calls) > 0),
+    WITH minutes AS (${liveMinutes(tenantIds, fromMs)}),
     days AS (
       SELECT tenant_id, sum(requests) AS requests, sum(input) AS input, sum(output) AS output,
         max(requests) AS most_requests, max(input) AS most_input, max(output) AS most_output

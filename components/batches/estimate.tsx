@@ -58,7 +58,8 @@ function Choice({ speed, label, hint, estimate }: ChoiceProps): ReactNode {
 
 function Coverage({ estimate }: { estimate: BatchEstimate }): ReactNode {
   const speed: Speed = useWatch({ name: "speed" });
-  const credit = `The ${useMoney().brief(estimate.spendable)} of spendable credit`;
+  const { brief } = useMoney();
+  const credit = `The ${estimate.spendable ? `${brief(estimate.spendable)} of ` : ""}spendable credit`;
   const pausing = "the batch pauses, and resumes after a top-up.";
   const { covered } = estimate[speed];
   if (estimate.observe) return <Notice>Calls are only observed for now, so nothing is charged.</Notice>;

@@ -105,7 +105,7 @@ export function CallExplanation({ id }: { id: string }): ReactNode {
       const call = await (tenant
         ? api.getTenantCall({ params: { tenant, call: id } })
         : api.getCall({ params: { call: id } }));
-      return inPortal ? (tenantsView(callDetail, call) as CallDetail) : call;
+      return inPortal ? (tenantsView(callDetail, call, () => true) as CallDetail) : call;
     },
   });
   if (data) return <Explanation call={data} />;

@@ -22,8 +22,14 @@ export function CallPayment({ payment }: { payment: Payment }): ReactNode {
   return (
     <div className="flex flex-col gap-2">
       <p className="text-muted">
-        Booked {formatSecond(postedAt)} in ledger entry #{entry}, which took <Amount of={amount} /> in all and
-        left <Amount of={balanceAfter} />.
+        Booked {formatSecond(postedAt)} in ledger entry #{entry}, which took <Amount of={amount} /> in all
+        {balanceAfter && (
+          <>
+            {" "}
+            and left <Amount of={balanceAfter} />
+          </>
+        )}
+        .
       </p>
       <Card>
         <ul aria-label="Drawn on">

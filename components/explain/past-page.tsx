@@ -51,7 +51,7 @@ function Listing({
 }
 
 function Past({ past, zone }: { past: TenantPast; zone: string }): ReactNode {
-  const { standing, inForce, entry } = past;
+  const { standing, inForce, boosts, entry } = past;
   const inPortal = useInPortal();
   const keys = useKeys(useTenantId());
   const shown = (time: string): string =>
@@ -84,29 +84,33 @@ function Past({ past, zone }: { past: TenantPast; zone: string }): ReactNode {
           </Fact>
         </Facts>
       </Card>
-      <Listing
-        title="Limits"
-        none="There were no limits."
-        rows={LIMIT_NAMES.filter((name) => inForce[name]).map((name) => [
-          capitalise(LIMIT_LABELS[name]),
-          <>
-            {inForce[name] !== standing[name] && (
-              <Badge tone="accent">Boosted from {formatCount(standing[name]!)}</Badge>
-            )}{" "}
-            {formatCount(inForce[name]!)}
-          </>,
-        ])}
-      />
-      <Listing
-        title="Boosts"
-        none="No boost was active."
-        rows={past.boosts.map(({ limits, reason, expiresAt }) => [
-          <>
-            {formatLimits(limits)} {!inPortal && <Faint>{reason}</Faint>}
-          </>,
-          `Until ${shown(expiresAt)}`,
-        ])}
-      />
+      {standing && inForce && (
+        <Listing
+          title="Limits"
+          none="There were no limits."
+          rows={LIMIT_NAMES.filter((name) => inForce[name]).map((name) => [
+            capitalise(LIMIT_LABELS[name]),
+            <>
+              {inForce[name] !== standing[name] && (
+                <Badge tone="accent">Boosted from {formatCount(standing[name]!)}</Badge>
+              )}{" "}
+              {formatCount(inForce[name]!)}
+            </>,
+          ])}
+        />
+      )}
+      {boosts && (
+        <Listing
+          title="Boosts"
+          none="No boost was active."
+          rows={boosts.map(({ limits, reason, expiresAt }) => [
+            <>
+              {formatLimits(limits)} {!inPortal && <Faint>{reason}</Faint>}
+            </>,
+            `Until ${shown(expiresAt)}`,
+          ])}
+        />
+      )}
       <Listing
         title="Budgets"
         none="There were no budgets."

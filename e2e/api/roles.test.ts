@@ -184,3 +184,21 @@ test("a section that is switched off closes its routes and pages to tenants alon
   expect(await tryRoute("support", routes.getPriceList)).toBe("let in");
   await stack.ok("PUT", "/portal", { closedSections: null });
 });
+
+test("what a closed section shows is left out of other routes' answers", async () => {
+  await stack.ok("PUT", "/tenants/acme", { limits: { rpm: 7531 }, creditLimit: "86.42" });
+  const shown = async (actor: Actor, part = "") => {
+    const { status, text } = await senders[actor]("GET", `/api/v1/tenants/acme${part}`);
+    expect(status).toBe(200);
+    return { limits: /:7531\b/.test(text), money: /"balance"|"86\.42"/.test(text) };
+  };
+  expect(await shown("owner")).toEqual({ limits: true, money: true });
+  await stack.ok("PUT", "/portal", { closedSections: ["billing"] });
+  expect(await shown("owner")).toEqual({ limits: true, money: false });
+  await stack.ok("PUT", "/portal", { closedSections: ["limits"] });
+  for (const part of ["", "/past"]) {
+    expect(await shown("owner", part)).toEqual({ limits: false, money: true });
+    expect(await shown("support", part)).toEqual({ limits: true, money: true });
+  }
+  await stack.ok("PUT", "/portal", { closedSections: null });
+});

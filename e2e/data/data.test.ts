@@ -225,10 +225,11 @@ describe("a tenant's data", () => {
     for (const { hash } of [...secrets, { hash: key.secret }]) expect(ours.text).not.toContain(hash);
     expect((await shared.api("GET", `${at}/archive`)).status).toBe(403);
 
-    await stack.ok("PUT", "/portal", { closedSections: ["calls"] });
+    await stack.ok("PUT", "/portal", { closedSections: ["calls", "billing"] });
     const narrowed = await archiveOf(stack, "gone", { cookie });
     await stack.ok("PUT", "/portal", { closedSections: [] });
     expect(narrowed.rows("end")[0].withheld).toEqual(expect.arrayContaining(["calls", "case_evidence"]));
+    expect([theirs, narrowed].map((each) => "balance" in each.rows("tenant")[0])).toEqual([true, false]);
   });
 
   test("erasing is refused without the id, with open work, and with paid credit", async () => {

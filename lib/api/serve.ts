@@ -1,7 +1,7 @@
 import { ReadableStream } from "node:stream/web";
 import type { Change } from "@/lib/audit/change";
 import { tenantsView } from "@/lib/contracts/operator-only";
-import type { Principal } from "@/lib/contracts/permissions";
+import { can, type Principal } from "@/lib/contracts/permissions";
 import { downloadTypeOf, PUBLISHED_HEADER, type Download, type Route } from "@/lib/contracts/route";
 import { ERROR_STATUS, SluiceError } from "@/lib/core/errors";
 import { commitAndPublish, recordChange } from "@/lib/publishing/commit";
@@ -46,9 +46,19 @@ function file({ mediaType, name, body }: Download, reader: string | undefined): 
 }
 
 /** Every answer passes through its schema, which drops whatever the route did not declare. */
-function shown(route: Route, principal: Principal | undefined, result: unknown): unknown {
+function shown(
+  route: Route,
+  principal: Principal | undefined,
+  tenantId: string | undefined,
+  result: unknown,
+): unknown {
   const declared = route.output.parse(result);
-  return principal?.role ? declared : tenantsView(route.output, declared);
+  if (principal?.role) return declared;
+  return tenantsView(
+    route.output,
+    declared,
+    (needed) => principal !== undefined && can(principal, needed, tenantId),
+  );
 }
 
 async function answer(request: Request): Promise<Response> {
@@ -61,7 +71,9 @@ async function answer(request: Request): Promise<Response> {
     // The operator's people are not bounded.
     const reader = principal && !principal.role ? (params.tenant ?? principal.actor) : undefined;
     const result = await (reader ? readInTurn(reader, read) : read());
-    return downloadTypeOf(route) ? file(result as Download, reader) : json(shown(route, principal, result));
+    return downloadTypeOf(route)
+      ? file(result as Download, reader)
+      : json(shown(route, principal, params.tenant, result));
   }
   const principal = await authorize(request, route.permission, params.tenant);
   if (principal.view && id !== "endPortalView") {
@@ -79,7 +91,7 @@ async function answer(request: Request): Promise<Response> {
     if (!AFTER_ERASURE.includes(route.permission)) await requireNotErased(tx, made);
     if (createOnly) requireNew(params, made);
     return {
-      body: shown(route, principal, await recordChange(tx, author, made)),
+      body: shown(route, principal, params.tenant, await recordChange(tx, author, made)),
       afterCommit: made.afterCommit,
     };
   });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { BATCH_STATUSES, MOST_BATCH_BYTES } from "@/lib/core/batches";
 import { deleted, dollars, numberCursor, pageOf, pageQuery, text, time } from "./fields";
-import { operatorOnly } from "./operator-only";
+import { onlyWith, operatorOnly } from "./operator-only";
 import { download, type Route } from "./route";
 import { tenantParams } from "./tenants";
 
@@ -76,7 +76,7 @@ const batchEstimate = z
     ),
     withinDay: price.describe("At batch prices, where a model has them"),
     sooner: price.describe("At ordinary rates"),
-    spendable: dollars,
+    spendable: onlyWith("billing:read", dollars.optional()),
     observe: z.boolean().describe("The tenant is only observed, so nothing would be charged"),
     badLines: z.array(problem).describe("The first that are malformed. One is enough to fail the batch"),
     refusals: z

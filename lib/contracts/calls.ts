@@ -14,7 +14,7 @@ import {
   text,
   time,
 } from "./fields";
-import { operatorOnly } from "./operator-only";
+import { onlyWith, operatorOnly } from "./operator-only";
 import { download, type Route } from "./route";
 import { sheet } from "./sheets";
 import { tenantParams } from "./tenants";
@@ -127,7 +127,7 @@ export type Attempt = z.infer<typeof attempt>;
 const payment = z.object({
   entry: z.number(),
   amount: dollars.describe("Of the whole entry, which may cover other calls too"),
-  balanceAfter: dollars,
+  balanceAfter: onlyWith("billing:read", dollars.optional()),
   postedAt: time,
   grants: z
     .array(

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { budget } from "./budgets";
 import { FLAG_FILTERS, STATUS_FILTERS } from "./calls";
 import { dollars, limits, moment, time } from "./fields";
-import { operatorOnly } from "./operator-only";
+import { onlyWith, operatorOnly } from "./operator-only";
 import type { Route } from "./route";
 import { tenantParams } from "./tenants";
 import { periodQuery } from "./usage";
@@ -106,6 +106,8 @@ const periodExplanation = z
   .meta({ id: "PeriodExplanation" });
 export type PeriodExplanation = z.infer<typeof periodExplanation>;
 
+const pastBoost = z.object({ id: z.string(), limits, expiresAt: time, reason: operatorOnly(z.string()) });
+
 const tenantPast = z
   .object({
     at: time,
@@ -115,9 +117,9 @@ const tenantPast = z
     markupPercent: operatorOnly(z.string()),
     creditLimit: dollars,
     monthlyGrant: dollars,
-    standing: limits.describe("Without boosts"),
-    inForce: limits,
-    boosts: z.array(z.object({ id: z.string(), limits, expiresAt: time, reason: operatorOnly(z.string()) })),
+    standing: onlyWith("limits:read", limits.optional()).describe("Without boosts"),
+    inForce: onlyWith("limits:read", limits.optional()),
+    boosts: onlyWith("limits:read", z.array(pastBoost).optional()),
     budgets: z.array(budget),
     balance: dollars.describe("As booked by then"),
     entry: z.object({ seq: z.number(), postedAt: time }).nullable().describe("The last one by then"),

@@ -56,7 +56,7 @@ test("marked fields are left out at any depth, also when described", () => {
   const line = z.object({ charge: z.string(), cost: operatorOnly(z.string()).describe("Ours") });
   const schema = z.object({ lines: z.array(line).nullable(), byModel: z.record(z.string(), line) });
   const full = { charge: "2", cost: "1" };
-  expect(tenantsView(schema, { lines: [full], byModel: { a: full } })).toEqual({
+  expect(tenantsView(schema, { lines: [full], byModel: { a: full } }, () => true)).toEqual({
     lines: [{ charge: "2" }],
     byModel: { a: { charge: "2" } },
   });

@@ -15,7 +15,7 @@ import {
   vendor,
 } from "./fields";
 import { version, versionedHeaders } from "./if-match";
-import { operatorOnly } from "./operator-only";
+import { onlyWith, operatorOnly } from "./operator-only";
 import type { Route } from "./route";
 
 export const tenantInput = z.strictObject({
@@ -31,28 +31,37 @@ export const tenantInput = z.strictObject({
 });
 export type TenantInput = z.infer<typeof tenantInput>;
 
+const tenantLimits = onlyWith("limits:read", limits);
+
 export const tenant = z
   .object({
     id: z.string(),
     name: z.string().nullable(),
     plan: z.string(),
     suspended: z.boolean(),
-    limits,
-    bulkLimits: limits,
+    limits: tenantLimits,
+    bulkLimits: tenantLimits,
     weight: operatorOnly(z.number().nullable()),
-    maxWaitMs: z.number().nullable(),
+    maxWaitMs: onlyWith("limits:read", z.number().nullable()),
     markupPercent: operatorOnly(z.string().nullable()),
     observe: z.boolean().nullable(),
     vendors: z.array(vendor).nullable(),
     regions: z.array(z.string()).nullable(),
     ownKeyFallback: z.boolean(),
-    creditLimit: dollars.nullable(),
+    creditLimit: onlyWith("billing:read", dollars.nullable()),
     timeZone: z.string(),
     planTerms: operatorOnly(terms),
     terms: terms
-      .extend({ weight: operatorOnly(z.number()), markupPercent: operatorOnly(z.string()) })
+      .extend({
+        limits: tenantLimits,
+        bulkLimits: tenantLimits,
+        maxWaitMs: onlyWith("limits:read", z.number()),
+        creditLimit: onlyWith("billing:read", dollars),
+        weight: operatorOnly(z.number()),
+        markupPercent: operatorOnly(z.string()),
+      })
       .describe("In force: the plan's terms with the tenant's own on top, before any boost"),
-    balance: dollars,
+    balance: onlyWith("billing:read", dollars),
     version,
     createdAt: time,
   })

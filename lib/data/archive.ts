@@ -88,7 +88,8 @@ async function* contents(tenantId: string): AsyncGenerator<string> {
 async function* linesOf(tenantId: string, principal: Principal): AsyncGenerator<string> {
   const byOperator = principal.role !== null;
   const tenant = routes.getTenant.output.parse(await getTenant(tenantId));
-  yield line("tenant", byOperator ? tenant : (tenantsView(routes.getTenant.output, tenant) as object));
+  const theirs = tenantsView(routes.getTenant.output, tenant, (needed) => can(principal, needed, tenantId));
+  yield line("tenant", byOperator ? tenant : (theirs as object));
   const withheld: string[] = [];
   for (const [table, { exported }] of Object.entries(TENANT_TABLES)) {
     if (!exported) continue;

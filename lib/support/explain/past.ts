@@ -77,7 +77,11 @@ async function balanceAt(
   };
 }
 
-async function boostsAt(tx: Transaction, tenantId: string, at: Date): Promise<TenantPast["boosts"]> {
+async function boostsAt(
+  tx: Transaction,
+  tenantId: string,
+  at: Date,
+): Promise<Required<TenantPast>["boosts"]> {
   const rows = await tx.boost.findMany({
     where: {
       tenantId,

@@ -273,6 +273,12 @@ describe("a tenant's data", () => {
     expectError(await stack.api("POST", `${at}/keys`, { name: "again" }), 409, undefined, /erased/);
     const revival = { tenants: { gone: { suspended: false } } };
     expectError(await stack.api("POST", "/configuration/preview", revival), 409, undefined, /erased/);
+    await stack.ok("PUT", "/plans/later", { monthlyGrant: "9" });
+    expectError(await stack.api("PUT", at, { plan: "later", name: "Back" }), 409, undefined, /erased/);
+    await stack.ok("POST", "/tenant-changes", { tenants: ["gone"], plan: "starter" });
+    await stack.ok("PUT", at, { plan: "later" });
+    await stack.ok("DELETE", "/plans/monthly");
+    expect(await stack.ok("GET", at)).toMatchObject({ plan: "later", balance: "0", suspended: true });
     for (const path of ["statements/2001-01", "calls", "entries", `past?at=${iso(Date.now())}`])
       await stack.ok("GET", `${at}/${path}`);
     await expect(rows("DELETE FROM audit_rows")).rejects.toThrow(/append-only/);

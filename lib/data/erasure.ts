@@ -84,10 +84,20 @@ export async function eraseTenant(
   };
 }
 
+/** An erased tenant may leave its plan, which could otherwise never be deleted. */
+function movesPlanOnly({ subject, tenantId, before, after }: Change<unknown>): boolean {
+  const butPlan = (fields: object | null): object => ({ ...fields, plan: null });
+  return (
+    before !== null && subject === `tenants/${tenantId}` && isDeepStrictEqual(butPlan(before), butPlan(after))
+  );
+}
+
 /** Asked once a change is made, whatever its route, since only then is it known whom it touches. */
 export async function requireNotErased(tx: Transaction, change: Change<unknown>): Promise<void> {
   const parts = (change.parts ?? []).filter(({ before, after }) => !isDeepStrictEqual(before, after));
-  const tenantIds = [change, ...parts].flatMap(({ tenantId }) => tenantId ?? []);
+  const tenantIds = [change, ...parts]
+    .filter((each) => !movesPlanOnly(each))
+    .flatMap(({ tenantId }) => tenantId ?? []);
   if (tenantIds.length === 0) return;
   const [erased] = await tx.$queryRaw<{ id: string }[]>`
     SELECT tenant_id AS id FROM erasures WHERE tenant_id = ANY (${tenantIds}::text[]) LIMIT 1`;

@@ -246,11 +246,12 @@ test("above the set amount a refund waits for another person, however it is spli
     await tenant.open({ calls: tenant.calls }),
   ];
   const admin = await addPerson(stack, { role: "admin" });
-  const { secret } = (await admin.api("POST", "/api-tokens", { name: "Mine", scopes: ["refunds:write"] }))
-    .body;
-  const adminsToken = {
+  const bearerOf = ({ secret }) => ({
     api: (method, path, body) => stack.api(method, path, body, { authorization: `Bearer ${secret}` }),
-  };
+  });
+  const adminsToken = bearerOf(
+    (await admin.api("POST", "/api-tokens", { name: "Mine", scopes: ["refunds:write"] })).body,
+  );
   const decide = (by, { body }, how = "approval", reason = undefined) =>
     by.api("POST", `/cases/${body.case}/refunds/${body.id}/${how}`, reason && { reason });
 
@@ -283,6 +284,11 @@ test("above the set amount a refund waits for another person, however it is spli
   const small = await refund(second, "0.01", {}, support);
   expect(small.body.status).toBe("pending");
   await decide(support, small, "refusal", "Withdrawn");
+  const automated = await refund(second, "0.01");
+  const made = await stack.ok("POST", "/api-tokens", { name: "Script", scopes: ["refunds:write"] });
+  for (const same of [stack, bearerOf(made)])
+    expectError(await decide(same, automated), 403, undefined, /A person must/);
+  await decide(stack, automated, "refusal", "Withdrawn");
   await stack.ok("PUT", "/refund-rules", { approvalAbove: "60" });
   expect((await refund(second, "10", {}, support)).body.status).toBe("posted");
   expect((await refund(first, "0.01", {}, support)).status).toBe(409);

@@ -37,7 +37,7 @@ function RefundDialog({ id, onClose }: { id: string; onClose: () => void }): Rea
   return (
     <FormDialog
       title="Refund charges"
-      description="The tenant gets it as credit that never expires. This cannot be undone."
+      description="It comes back as the credit that paid for the calls. What was written off gives none. This cannot be undone."
       submitLabel="Refund"
       form={form}
       save={({ amount, reason }) =>

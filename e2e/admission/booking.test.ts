@@ -10,10 +10,9 @@ import { restoreRedis } from "@/lib/booking/upkeep";
 import { tenantDocument } from "@/lib/contracts/documents";
 import { newCallId } from "@/lib/core/ids";
 import { lockAccount } from "@/lib/ledger/accounts";
-import { adjustCharges } from "@/lib/ledger/adjustments";
+import { refundCharges } from "@/lib/ledger/refunds";
 import { markPending } from "@/lib/publishing/outbox";
 import { publishMissed } from "@/lib/publishing/publish";
-import { Prisma } from "@/lib/stores/generated/client";
 import { closePostgres, db } from "@/lib/stores/postgres";
 import { closeRedis, redis } from "@/lib/stores/redis";
 import { foldRollups } from "@/lib/usage/fold";
@@ -105,10 +104,9 @@ test("the books find a missing cost of a provider, and a refund that lacks its c
   const tenant = await newTenant();
   const call = tenant.call(600, { id: newCallId(Date.UTC(2025, 2, 4, 12)), provider: "gone" });
   await book([call]);
-  const amounts = Prisma.sql`SELECT id, 100 AS amount FROM standing`;
   await db().$transaction(async (tx) => {
-    const refund = { kind: "refund", source: "case", note: "", calls: { ids: [call.id] }, amounts } as const;
-    await adjustCharges(tx, await lockAccount(tx, tenant.id), refund);
+    const refund = { source: "case", note: "", calls: { ids: [call.id] }, amount: 100n };
+    await refundCharges(tx, await lockAccount(tx, tenant.id), refund);
     await markPending(tx, [tenantDocument(tenant.id)]);
   });
   await expectBooksOk();

@@ -20,11 +20,9 @@ import { CASE_LIMITS } from "@/lib/contracts/cases";
 import { tenantDocument } from "@/lib/contracts/documents";
 import { newCallId } from "@/lib/core/ids";
 import { formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
-import { HOUR_MS, MINUTE_MS } from "@/lib/core/time";
-import { lockAccount } from "@/lib/ledger/accounts";
-import { adjustCharges } from "@/lib/ledger/adjustments";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/lib/core/time";
+import { lockAccount, postEntries } from "@/lib/ledger/accounts";
 import { markPending } from "@/lib/publishing/outbox";
-import { Prisma } from "@/lib/stores/generated/client";
 import { closePostgres, db } from "@/lib/stores/postgres";
 import { closeRedis } from "@/lib/stores/redis";
 import { evidencePack } from "@/lib/support/cases/pack";
@@ -66,7 +64,6 @@ async function tenantWith(charges: bigint[], grants: object[] = []) {
     calls: calls.map((each) => each.id),
     open: (matter) => stack.ok("POST", `${path}/cases`, { ...matter, reason: "Too dear" }),
     balance: async () => (await stack.ok("GET", `${path}/balance`)).balance,
-    lastGrant: async () => (await stack.ok("GET", `${path}/grants`)).items[0],
   };
 }
 
@@ -107,6 +104,24 @@ test("a refund is linked to its case, can be spent at once, and is made once how
   expect((await acme.call(ONE_CENT)).status).toBe(200);
   await acme.expectBalance("0");
 });
+
+/** What a posted correction leaves: one entry, and its change to each of these calls. */
+function correct(tenantId: string, callIds: string[], amounts: bigint[]) {
+  const sum = amounts.reduce((a, b) => a + b);
+  if (sum === 0n) return;
+  return db().$transaction(async (tx) => {
+    const account = await lockAccount(tx, tenantId);
+    const [kind, entrySeq] =
+      sum > 0n
+        ? ["correction_charge", account.chargeCorrection(sum, Date.now(), "Test")]
+        : ["correction_credit", account.creditCorrection(-sum, 0n, Date.now(), "Test")];
+    await postEntries(tx, [account]);
+    const span = { firstCall: callIds[0], lastCall: callIds.at(-1) };
+    await tx.adjustment.create({
+      data: { tenantId, entrySeq, kind, source: "test", ...span, callIds, amounts },
+    });
+  });
+}
 
 test("whatever cases overlap and race, with corrections between, each call's net charge is the model's", async () => {
   const CALLS = 6;
@@ -164,18 +179,9 @@ test("whatever cases overlap and race, with corrections between, each call's net
         outcomes.add(status);
         if (status !== 200) expect(amount).toBeGreaterThan(total(members));
       }
-      await db().$transaction(async (tx) =>
-        adjustCharges(tx, await lockAccount(tx, tenant.id), {
-          ...{
-            kind: correction > 0n ? "correction_charge" : "correction_credit",
-            source: "test",
-            note: "Test",
-          },
-          calls: { fromMs: START, toMs: START + 3 * MINUTE_MS },
-          amounts: Prisma.sql`SELECT id, abs(${correction}::bigint) AS amount FROM standing`,
-        }),
-      );
-      for (const each of [0, 1, 2]) net[each] = net[each] + correction > 0n ? net[each] + correction : 0n;
+      const changes = net.slice(0, 3).map((each) => (each + correction > 0n ? correction : -each));
+      await correct(tenant.id, tenant.calls.slice(0, 3), changes);
+      changes.forEach((change, each) => (net[each] += change));
     }
     await markPending(db(), [tenantDocument(tenant.id)]);
     const all = await tenant.open({ calls: tenant.calls });
@@ -219,24 +225,68 @@ test("a period of more calls than one row records is refunded exactly, and expor
   expect((await stack.ok("GET", `/cases/${opened.id}/standing`)).standing).toBe("0.000002699");
 });
 
-test("what comes back is paid credit only as far as the calls had drawn on paid credit", async () => {
-  const soon = new Date(Date.now() + HOUR_MS).toISOString();
+test("a charge comes back as what paid for it: as paid, as lasting, and not at all if it was written off", async () => {
+  const inDays = (days) => new Date(Date.now() + days * DAY_MS).toISOString();
+  const [soon, later, leastLife] = [inDays(1), inDays(90), inDays(30)];
   const tenant = await tenantWith(
-    [ONE, 2n * ONE, 4n * ONE],
+    [ONE, 3n * ONE, 4n * ONE],
     [
       { amount: "2", expiresAt: soon },
+      { amount: "1", paid: "0.5", expiresAt: later },
       { amount: "1", paid: "0.8" },
     ],
   );
-  const paidOf = async (index, amount) => {
-    await refund(await tenant.open({ calls: [tenant.calls[index]] }), amount);
-    return (await tenant.lastGrant()).paid;
-  };
+  async function partsOf(index, amount) {
+    const opened = await tenant.open({ calls: [tenant.calls[index]] });
+    const { entry } = (await refund(opened, amount)).body;
+    const since = async (list) =>
+      (await stack.ok("GET", `${tenant.path}/${list}`)).items
+        .filter((each) => (each.seq ?? each.entry) >= entry)
+        .reverse();
+    for (const each of await since("entries"))
+      expect(each.case).toBe(each.kind === "refund" ? opened.id : null);
+    const expiry = (at) => (at >= leastLife && at <= inDays(30) ? "in 30 days" : at);
+    return (await since("grants")).map((each) => [
+      each.amount,
+      each.paid,
+      each.remaining,
+      expiry(each.expiresAt),
+    ]);
+  }
   // The third call ran up a debt of 4, of which a quarter is written off and the rest paid for.
   await stack.ok("POST", `${tenant.path}/write-offs`, { amount: "1", note: "Lost" });
   await stack.ok("POST", `${tenant.path}/grants`, { amount: "10", paid: "10" });
-  expect([await paidOf(0, "1"), await paidOf(1, "1"), await paidOf(2, "4")]).toEqual(["0", "0.4", "3"]);
-  expect(await tenant.lastGrant()).toMatchObject({ kind: "refund", expiresAt: null });
+  expect(await partsOf(0, "1")).toEqual([["1", "0", "1", "in 30 days"]]);
+  expect(await partsOf(1, "1.5")).toEqual([
+    ["0.5", "0.4", "0.5", null],
+    ["0.5", "0", "0.5", "in 30 days"],
+    ["0.5", "0.25", "0.5", later],
+  ]);
+  expect(await partsOf(2, "4")).toEqual([
+    ["3", "3", "3", null],
+    ["1", "0", "0", null],
+  ]);
+  expect(await tenant.balance()).toBe("12.5");
+  const { items } = await stack.ok("GET", `${tenant.path}/alerts?kind=case`);
+  expect(items[0].text).toMatch(
+    /\$3\.00 is in your balance, as credit that never expires\. \$1\.00 had been written off/,
+  );
+});
+
+test("debt is cleared oldest first, so a later write-off takes nothing from the refund of what was paid", async () => {
+  const { id, call } = await newTenant();
+  const path = `/tenants/${id}`;
+  const calls = [0, 1, 2].map((hours) => call(10n * ONE, { id: newCallId(START + hours * HOUR_MS) }));
+  await bookCalls(calls);
+  await stack.ok("POST", `${path}/payments`, { amount: "10" });
+  await stack.ok("POST", `${path}/write-offs`, { amount: "10", note: "Lost" });
+  const balances = [];
+  for (const index of [1, 2, 0]) {
+    await refund(await stack.ok("POST", `${path}/cases`, { calls: [calls[index].id], reason: "Why?" }), "10");
+    balances.push((await stack.ok("GET", `${path}/balance`)).balance);
+  }
+  expect(balances).toEqual(["-10", "0", "10"]);
+  expect((await stack.ok("GET", `${path}/grants`)).items[0]).toMatchObject({ paid: "10", expiresAt: null });
 });
 
 test("above the set amount a refund waits for another person, however it is split", async () => {

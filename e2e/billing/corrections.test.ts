@@ -13,9 +13,9 @@ import { formatDecimal } from "@/lib/core/money";
 import { DAY_MS, MINUTE_MS } from "@/lib/core/time";
 import { NO_TOKENS } from "@/lib/core/usage";
 import { lockAccount } from "@/lib/ledger/accounts";
-import { adjustCharges, readStanding } from "@/lib/ledger/adjustments";
+import { readStanding } from "@/lib/ledger/adjustments";
+import { refundCharges } from "@/lib/ledger/refunds";
 import { markPending } from "@/lib/publishing/outbox";
-import { Prisma } from "@/lib/stores/generated/client";
 import { closePostgres, db } from "@/lib/stores/postgres";
 
 const iso = (timeMs) => new Date(timeMs).toISOString();
@@ -91,9 +91,12 @@ async function post({ id }, chargeMore = false) {
 }
 
 async function refundIn(tx, { tenantId, id }, amount: bigint) {
-  const amounts = Prisma.sql`SELECT id, ${amount}::bigint AS amount FROM standing`;
-  const asked = { kind: "refund", source: "case", note: "", calls: { ids: [id] }, amounts } as const;
-  return adjustCharges(tx, await lockAccount(tx, tenantId), asked);
+  return refundCharges(tx, await lockAccount(tx, tenantId), {
+    source: "case",
+    note: "",
+    calls: { ids: [id] },
+    amount,
+  });
 }
 const refund = (call, amount) => db().$transaction((tx) => refundIn(tx, call, amount));
 const effectsOf = async ({ id }) => (await stack.ok("GET", `/corrections/${id}/effects`)).items;

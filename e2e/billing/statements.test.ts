@@ -13,8 +13,7 @@ import { newCallId } from "@/lib/core/ids";
 import { formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
 import { DAY_MS, HOUR_MS } from "@/lib/core/time";
 import { lockAccount, postEntries, readAccounts } from "@/lib/ledger/accounts";
-import { adjustCharges } from "@/lib/ledger/adjustments";
-import { Prisma } from "@/lib/stores/generated/client";
+import { refundCharges } from "@/lib/ledger/refunds";
 import { closePostgres, db } from "@/lib/stores/postgres";
 import { closeRedis } from "@/lib/stores/redis";
 import { foldRollups } from "@/lib/usage/fold";
@@ -186,10 +185,9 @@ test("a refund lowers the margin, and the export, of the month in which it is po
   const tenant = await newTenant();
   const calls = ["a", "b"].map((model) => call(tenant, ONE, at("2023-03-30T00:00"), { model }));
   await bookCalls(calls);
-  const amounts = Prisma.sql`SELECT id, ${ONE / 4n}::bigint AS amount FROM standing`;
-  const refund = { kind: "refund", source: "case", note: "", calls: { ids: [calls[1].id] }, amounts };
+  const refund = { source: "case", note: "", calls: { ids: [calls[1].id] }, amount: ONE / 4n };
   await db().$transaction(async (tx) =>
-    adjustCharges(tx, await lockAccount(tx, tenant.id), refund, at("2023-04-05T00:00")),
+    refundCharges(tx, await lockAccount(tx, tenant.id), refund, at("2023-04-05T00:00")),
   );
   for (const time of ["2023-04-06T00:00", "2023-04-07T00:00"]) await closeMonths(at(time));
 
@@ -263,7 +261,9 @@ class Year {
   }
 
   refund = (tenant, { amount }) =>
-    post(tenant, (account) => account.giveBack("refund", amount, amount / 3n, this.now, ""));
+    post(tenant, (account) =>
+      account.refund({ amount, paid: amount / 3n, expiresMs: null, writtenOff: false }, this.now, ""),
+    );
   correct = (tenant, { amount }) => post(tenant, (account) => account.chargeCorrection(amount, this.now, ""));
   zone = (_, { timeZone }) => stack.ok("PUT", "/accounting", { timeZone });
   sum = () => advanceSummary();

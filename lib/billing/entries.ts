@@ -14,7 +14,8 @@ async function viewsOf(tx: Transaction, rows: EntryRow[]): Promise<Entry[]> {
     moved.map(({ id, kind, entrySeq }) => [id, { id, kind: kind as GrantKind, entry: Number(entrySeq) }]),
   );
   const refunded = rows.filter(({ kind }) => kind === "refund");
-  const refunds = await tx.refund.findMany({
+  const refunds = await tx.adjustment.groupBy({
+    by: ["entrySeq", "source"],
     where: { OR: refunded.map(({ tenantId, seq }) => ({ tenantId, entrySeq: seq })) },
   });
   return rows.map((row) => ({
@@ -29,7 +30,7 @@ async function viewsOf(tx: Transaction, rows: EntryRow[]): Promise<Entry[]> {
       amount: formatDecimal(row.moved[index]!),
     })),
     note: row.note,
-    case: refunds.find(({ entrySeq }) => entrySeq === row.seq)?.caseId ?? null,
+    case: refunds.find(({ entrySeq }) => entrySeq === row.seq)?.source ?? null,
     reason: row.kind.startsWith("correction_") ? row.note : null,
     effectiveAt: row.effectiveAt.toISOString(),
     createdAt: row.createdAt.toISOString(),

@@ -63,7 +63,7 @@ export const refund = z
     case: z.string(),
     amount: dollars,
     status: z.enum(["pending", "posted", "declined"]).describe("A pending one waits for a second person"),
-    entry: z.number().nullable(),
+    entry: z.number().nullable().describe("The first, if it came back in several parts"),
     reason: operatorOnly(z.string()),
     requestedBy: operatorOnly(z.string()),
     decidedBy: operatorOnly(z.string().nullable()),

@@ -3,7 +3,7 @@ import { tenantDocument } from "@/lib/contracts/documents";
 import { timeOfCall } from "@/lib/core/ids";
 import { divideHalfUp, formatDecimal, least, type Nanos } from "@/lib/core/money";
 import { lockAccount, postEntries, readAccounts } from "@/lib/ledger/accounts";
-import { paidPart } from "@/lib/ledger/adjustments";
+import { sourcesOfGiven } from "@/lib/ledger/sources";
 import { recordChange } from "@/lib/publishing/commit";
 import type { Correction as CorrectionRow, CorrectionEffect } from "@/lib/stores/generated/client";
 import { db, type Transaction } from "@/lib/stores/postgres";
@@ -34,7 +34,9 @@ async function paidOf({ correctionId, tenantId, difference }: CorrectionEffect):
           LATERAL (SELECT entry_seq, charge FROM calls WHERE id = changed.id OFFSET 0) AS call
         WHERE correction_id = ${correctionId} AND tenant_id = ${tenantId}
           AND first_call BETWEEN ${first}::uuid AND ${last}::uuid AND amount < 0)
-      SELECT coalesce(sum(amount), 0)::bigint AS given, (${paidPart(account!, span)}) AS paid FROM given`;
+      SELECT coalesce(sum(amount), 0)::bigint AS given,
+        (SELECT round(coalesce(sum(paid), 0))::bigint FROM (${sourcesOfGiven(account!, span)}) AS sources) AS paid
+      FROM given`;
     sums.given += given;
     sums.paid += paid;
     after = last;
@@ -101,7 +103,7 @@ export async function postEffect(row: CorrectionRow, effect: CorrectionEffect, a
     }
     const [kind, entrySeq] =
       difference < 0n
-        ? ["correction_credit", account.giveBack("correction", -difference, paid, atMs, note)]
+        ? ["correction_credit", account.creditCorrection(-difference, paid, atMs, note)]
         : ["correction_charge", account.chargeCorrection(difference, atMs, note)];
     await postEntries(tx, [account], new Date(atMs));
     await tx.$executeRaw`

@@ -2,14 +2,17 @@ import type { Change } from "@/lib/audit/change";
 import { readPreferences, readTenantsMoney } from "@/lib/catalog/preferences";
 import type { Refund, RefundInput, StandingView } from "@/lib/contracts/cases";
 import { tenantDocument } from "@/lib/contracts/documents";
-import { DOLLARS } from "@/lib/core/amounts";
+import { DOLLARS, type Money } from "@/lib/core/amounts";
+import { dayOf } from "@/lib/core/bills";
 import { SluiceError } from "@/lib/core/errors";
 import { newId } from "@/lib/core/ids";
 import { parseDecimal, type Nanos } from "@/lib/core/money";
 import { DAY_MS } from "@/lib/core/time";
+import type { RefundPart } from "@/lib/ledger/account";
 import { lockAccount } from "@/lib/ledger/accounts";
-import { adjustCharges, readStanding, type CallSet } from "@/lib/ledger/adjustments";
-import { Prisma, type Refund as RefundRow } from "@/lib/stores/generated/client";
+import { readStanding, type CallSet } from "@/lib/ledger/adjustments";
+import { refundCharges } from "@/lib/ledger/refunds";
+import type { Prisma, Refund as RefundRow } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { callSetOf, standingView } from "./calls";
 import { inStatus, tell } from "./cases";
@@ -47,36 +50,22 @@ async function requireStanding(tx: Transaction, row: CaseRow, amount: Nanos): Pr
   throw new SluiceError("conflict", `amount must be at most ${DOLLARS.exact(standing)}, ${why}.`, "amount");
 }
 
-/**
- * Shares an amount among calls in proportion to what stands of each. Rounding the running total, not each
- * share, makes the shares sum to the amount with none above its call's standing charge.
- */
-function sharesOf(amount: Nanos): Prisma.Sql {
-  return Prisma.sql`
-    SELECT id, div(upto * ${amount}::bigint, total) - div((upto - standing) * ${amount}::bigint, total) AS amount
-    FROM (
-      SELECT id, standing, sum(standing) OVER (ORDER BY id) AS upto, (SELECT sum(standing) FROM standing) AS total
-      FROM standing WHERE standing > 0) AS running`;
+function wordsFor({ amount, expiresMs, writtenOff }: RefundPart, { exact }: Money): string {
+  if (writtenOff) return `${exact(amount)} had been written off, so there is nothing to give back for it.`;
+  const expires = expiresMs === null ? "never expires" : `expires on ${dayOf(expiresMs)} (UTC)`;
+  return `${exact(amount)} is in your balance, as credit that ${expires}.`;
 }
 
-/** Returns the number of its entry. */
+/** Returns the number of its first entry. */
 async function post(tx: Transaction, row: CaseRow, id: string, amount: Nanos, atMs: number): Promise<bigint> {
   const account = await lockAccount(tx, row.tenantId);
   await requireStanding(tx, row, amount);
-  const adjusting = {
-    source: row.id,
-    note: `Refund in ${row.id}`,
-    calls: callSetOf(row),
-    amounts: sharesOf(amount),
-  };
-  const posted = await adjustCharges(tx, account, { kind: "refund", ...adjusting }, atMs);
-  const title = `Refund of ${(await readTenantsMoney(tx)).exact(amount)}`;
-  await tell(tx, "tenant", row, {
-    key: id,
-    title,
-    text: "It is in your balance, as credit that never expires.",
-  });
-  return posted!.seq;
+  const refunding = { source: row.id, note: `Refund in ${row.id}`, calls: callSetOf(row), amount };
+  const parts = await refundCharges(tx, account, refunding, atMs);
+  const money = await readTenantsMoney(tx);
+  const text = parts.map((part) => wordsFor(part, money)).join(" ");
+  await tell(tx, "tenant", row, { key: id, title: `Refund of ${money.exact(amount)}`, text });
+  return parts[0]!.seq;
 }
 
 /** Counted over the case, and over the tenant's last day, so that neither smaller refunds nor more cases avoid it. */

@@ -1,5 +1,4 @@
 import type { Metadata } from "next";
-import Link from "next/link";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { joinAsNewcomer, joinAsSignedIn } from "@/app/actions";
@@ -10,6 +9,7 @@ import { HOME } from "@/components/access/own-page";
 import { DeadEnd, NAME_FIELD, NEW_PASSWORD_FIELD, OtherWay } from "@/components/access/parts";
 import { Doorway } from "@/components/shell/doorway";
 import { Button } from "@/components/ui/button";
+import { Link } from "@/components/ui/link";
 import { currentPrincipal } from "@/lib/api/auth";
 import { readOffer } from "@/lib/api/people/joining";
 

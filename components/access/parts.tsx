@@ -1,7 +1,7 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { Doorway } from "@/components/shell/doorway";
 import { Button } from "@/components/ui/button";
+import { Link } from "@/components/ui/link";
 import { MIN_PASSWORD_LENGTH } from "@/lib/contracts/setup";
 
 export const NAME_FIELD = { name: "name", label: "Name", autoComplete: "name" };

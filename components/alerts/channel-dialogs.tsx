@@ -1,25 +1,21 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useForm, useWatch } from "react-hook-form";
 import { api, CREATE_ONLY } from "@/components/data/api";
 import { CheckboxField, MultiSelectField, SelectField, TextField } from "@/components/forms/fields";
-import { ConfirmDialog, editorWords, FormDialog } from "@/components/forms/form-dialog";
-import { SecretDialog } from "@/components/keys/secret-dialog";
-import { useOpener } from "@/components/ui/dialog";
+import { ConfirmDialog, editorWords } from "@/components/forms/form-dialog";
+import { type Secret, SecretFormDialog } from "@/components/forms/secret-form-dialog";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
+import { LabelledOptions } from "@/components/ui/controls";
 import { FieldRow } from "@/components/ui/field";
-import { type Channel, CHANNEL_KINDS, type ChannelWithSecret } from "@/lib/contracts/channels";
+import type { Channel, ChannelWithSecret } from "@/lib/contracts/channels";
 import type { AlertKind } from "@/lib/core/alerts";
-import { CHANNEL_LABELS, kindLabels, useOwner } from "./owner";
+import { CHANNEL_LABELS, kindLabels } from "./words";
 
-/** Closes, or first shows a secret that came with the answer. */
-function useSecret(onClose: () => void): { shown: ReactNode; onSaved: (saved: ChannelWithSecret) => void } {
-  const [secret, setSecret] = useState<string>();
-  const opener = useOpener();
-  const shown = secret && (
-    <SecretDialog title="Copy the signing secret now" secret={secret} opener={opener} onClose={onClose}>
-      <p className="text-muted">Verify each request with it, using any Standard Webhooks library.</p>
-    </SecretDialog>
+function secretOf({ secret }: ChannelWithSecret): Secret | undefined {
+  const more = (
+    <p className="text-muted">Verify each request with it, using any Standard Webhooks library.</p>
   );
-  return { shown, onSaved: (saved) => (saved.secret ? setSecret(saved.secret) : onClose()) };
+  return secret ? { noun: "signing secret", text: secret, more } : undefined;
 }
 
 export function ChannelEditor({
@@ -29,7 +25,7 @@ export function ChannelEditor({
   channel?: Channel;
   onClose: () => void;
 }): ReactNode {
-  const tenant = useOwner();
+  const tenant = usePageTenant();
   const defaultValues = {
     channel: old?.id ?? "",
     kind: old?.kind ?? "webhook",
@@ -40,7 +36,7 @@ export function ChannelEditor({
   };
   const form = useForm({ defaultValues });
   const kind = useWatch({ control: form.control, name: "kind" });
-  const { shown, onSaved } = useSecret(onClose);
+
   function save(values: typeof defaultValues): Promise<ChannelWithSecret> {
     const field = kind === "mail" ? "to" : "url";
     const address = old && values[field] === defaultValues[field] ? {} : { [field]: values[field] };
@@ -53,25 +49,21 @@ export function ChannelEditor({
       ? api.putTenantChannel({ ...request, params: { tenant, channel } })
       : api.putChannel({ ...request, params: { channel } });
   }
-  if (shown) return shown;
+
   return (
-    <FormDialog
+    <SecretFormDialog
       {...editorWords("channel", old?.id)}
       description="It gets the alerts that fire from now on, and is told when they resolve."
       form={form}
       save={save}
-      onSaved={onSaved}
+      secretOf={secretOf}
       onClose={onClose}
     >
       {!old && (
         <FieldRow>
           <TextField name="channel" label="ID" placeholder="on-call" />
           <SelectField name="kind" label="Kind">
-            {CHANNEL_KINDS.map((each) => (
-              <option key={each} value={each}>
-                {CHANNEL_LABELS[each]}
-              </option>
-            ))}
+            <LabelledOptions labels={CHANNEL_LABELS} />
           </SelectField>
         </FieldRow>
       )}
@@ -102,17 +94,16 @@ export function ChannelEditor({
         options={kindLabels(Boolean(tenant))}
       />
       {old && <CheckboxField name="enabled" label="Send alerts to this channel" />}
-    </FormDialog>
+    </SecretFormDialog>
   );
 }
 
 export function RotateDialog({ channel, onClose }: { channel: string; onClose: () => void }): ReactNode {
-  const tenant = useOwner();
+  const tenant = usePageTenant();
   const form = useForm();
-  const { shown, onSaved } = useSecret(onClose);
-  if (shown) return shown;
+
   return (
-    <FormDialog
+    <SecretFormDialog
       title={`Rotate the secret of ${channel}?`}
       description="For a day, requests are signed with both the old secret and the new."
       submitLabel="Rotate secret"
@@ -122,14 +113,14 @@ export function RotateDialog({ channel, onClose }: { channel: string; onClose: (
           ? api.rotateTenantChannel({ params: { tenant, channel } })
           : api.rotateChannel({ params: { channel } })
       }
-      onSaved={onSaved}
+      secretOf={secretOf}
       onClose={onClose}
     />
   );
 }
 
 export function DeleteDialog({ channel, onClose }: { channel: string; onClose: () => void }): ReactNode {
-  const tenant = useOwner();
+  const tenant = usePageTenant();
   return (
     <ConfirmDialog
       title={`Delete ${channel}?`}

@@ -2,23 +2,25 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Pencil, Plus, RefreshCw, Send, Trash2, Webhook } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
+import { PageOrTabHeader } from "@/components/shell/page-header";
 import { useCreating } from "@/components/shell/use-creating";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { type Column, DataTable } from "@/components/ui/data-table";
-import { Menu } from "@/components/ui/menu";
+import { menuColumn } from "@/components/ui/menu";
 import { labelsOf } from "@/components/ui/multi-select";
 import { EmptyState } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { Channel } from "@/lib/contracts/channels";
 import { ChannelEditor, DeleteDialog, RotateDialog } from "./channel-dialogs";
 import { DeliveryLog } from "./delivery-log";
-import { Heading } from "./heading";
-import { CHANNEL_LABELS, kindLabels, useOwner } from "./owner";
+import { CHANNEL_LABELS, kindLabels } from "./words";
 
 const COLUMNS: Column<Channel>[] = [
   {
@@ -45,11 +47,10 @@ const COLUMNS: Column<Channel>[] = [
 ];
 
 export function ChannelsPage(): ReactNode {
-  const tenant = useOwner();
+  const tenant = usePageTenant();
   const mayWrite = useCan()("channels:write");
   const [creating, setCreating] = useCreating("channels:write");
-  const [open, setOpen] = useState<{ dialog: "edit" | "rotate" | "delete"; channel: Channel }>();
-  const onClose = (): void => setOpen(undefined);
+  const [dialog, opener] = useDialog();
   const query = useQuery({
     queryKey: ["channels", tenant ?? ""],
     queryFn: () => (tenant ? api.listTenantChannels({ params: { tenant } }) : api.listChannels()),
@@ -62,34 +63,27 @@ export function ChannelsPage(): ReactNode {
     onSuccess: () => toast.success("The test is on its way. Its outcome shows under Deliveries."),
     onError: ({ message }) => toast.error(message),
   });
-  const menu = (channel: Channel): ReactNode =>
-    mayWrite && (
-      <Menu
-        label={`Actions for ${channel.id}`}
-        actions={[
-          { label: "Send a test", icon: Send, onSelect: () => testing.mutate(channel.id) },
-          { label: "Edit", icon: Pencil, onSelect: () => setOpen({ dialog: "edit", channel }) },
-          ...(channel.kind === "webhook"
-            ? [
-                {
-                  label: "Rotate secret",
-                  icon: RefreshCw,
-                  onSelect: () => setOpen({ dialog: "rotate", channel }),
-                },
-              ]
-            : []),
-          {
-            label: "Delete",
-            icon: Trash2,
-            danger: true,
-            onSelect: () => setOpen({ dialog: "delete", channel }),
-          },
-        ]}
-      />
-    );
+  const menu = menuColumn<Channel>(
+    ({ id }) => id,
+    (channel) => [
+      { label: "Send a test", icon: Send, onSelect: () => testing.mutate(channel.id) },
+      { label: "Edit", icon: Pencil, onSelect: opener(ChannelEditor, { channel }) },
+      channel.kind === "webhook" && {
+        label: "Rotate secret",
+        icon: RefreshCw,
+        onSelect: opener(RotateDialog, { channel: channel.id }),
+      },
+      {
+        label: "Delete",
+        icon: Trash2,
+        danger: true,
+        onSelect: opener(DeleteDialog, { channel: channel.id }),
+      },
+    ],
+  );
   return (
     <>
-      <Heading
+      <PageOrTabHeader
         title="Channels"
         description={
           tenant
@@ -106,7 +100,7 @@ export function ChannelsPage(): ReactNode {
       />
       <DataTable
         label="Channels"
-        columns={[...COLUMNS, { header: "Actions", kind: "actions", cell: menu }]}
+        columns={[...COLUMNS, mayWrite && menu]}
         query={query}
         rowKey={({ id }) => id}
         empty={
@@ -117,9 +111,7 @@ export function ChannelsPage(): ReactNode {
       />
       {!query.isPending && <DeliveryLog />}
       {creating && <ChannelEditor onClose={() => setCreating(false)} />}
-      {open?.dialog === "edit" && <ChannelEditor channel={open.channel} onClose={onClose} />}
-      {open?.dialog === "rotate" && <RotateDialog channel={open.channel.id} onClose={onClose} />}
-      {open?.dialog === "delete" && <DeleteDialog channel={open.channel.id} onClose={onClose} />}
+      {dialog}
     </>
   );
 }

@@ -7,11 +7,12 @@ import { api } from "@/components/data/api";
 import { useMoney } from "@/components/format/use-money";
 import { AmountField, typedDollars } from "@/components/forms/amount-field";
 import { CheckboxField } from "@/components/forms/fields";
+import { SettingsForm } from "@/components/forms/settings-form";
+import { PageOrTabHeader } from "@/components/shell/page-header";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { FieldGroup } from "@/components/ui/field";
+import { Pending } from "@/components/ui/states";
 import { ALERT_KINDS, TENANT_KINDS } from "@/lib/core/alerts";
-import { Heading } from "./heading";
-import { SettingsCard } from "./settings-card";
 
 export function ChoicesPage(): ReactNode {
   const params = { tenant: useTenantId() };
@@ -37,39 +38,37 @@ export function ChoicesPage(): ReactNode {
   }
   return (
     <>
-      <Heading
+      <PageOrTabHeader
         title="Alert choices"
         description="Which alerts reach the tenant's inbox, people and channels."
       />
-      <SettingsCard
-        query={query}
-        form={form}
-        save={save}
-        permission="channels:write"
-        done="Saved the choices"
-      >
-        <AmountField
-          name="lowBalance"
-          label="The balance is low below"
-          placeholder="Automatic"
-          className="max-w-sm"
-          hint="Left empty, it follows the last grant and the recent pace of spending."
-        />
-        <FieldGroup title="Kinds">
-          <div className="grid gap-4 sm:grid-cols-2 xl:grid-cols-3">
-            {TENANT_KINDS.map((kind) => (
-              <CheckboxField key={kind} name={`gets.${kind}`} label={ALERT_KINDS[kind].label} />
-            ))}
-          </div>
-        </FieldGroup>
-        <FieldGroup title="Mail">
-          <CheckboxField
-            name="mailPeople"
-            label="Mail owners and billing people"
-            hint="Only the alerts about credit, budgets and payments."
+      {query.data ? (
+        <SettingsForm form={form} save={save} permission="channels:write" done="Saved the choices">
+          <AmountField
+            name="lowBalance"
+            label="The balance is low below"
+            placeholder="Automatic"
+            className="max-w-sm"
+            hint="Left empty, it follows the last grant and the recent pace of spending."
           />
-        </FieldGroup>
-      </SettingsCard>
+          <FieldGroup title="Kinds">
+            <div className="grid gap-4 sm:grid-cols-2 xl:grid-cols-3">
+              {TENANT_KINDS.map((kind) => (
+                <CheckboxField key={kind} name={`gets.${kind}`} label={ALERT_KINDS[kind].label} />
+              ))}
+            </div>
+          </FieldGroup>
+          <FieldGroup title="Mail">
+            <CheckboxField
+              name="mailPeople"
+              label="Mail owners and billing people"
+              hint="Only the alerts about credit, budgets and payments."
+            />
+          </FieldGroup>
+        </SettingsForm>
+      ) : (
+        <Pending query={query} className="h-96" />
+      )}
     </>
   );
 }

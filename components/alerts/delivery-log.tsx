@@ -8,6 +8,7 @@ import { usePages } from "@/components/data/use-pages";
 import { formatDuration, NONE } from "@/components/format/numbers";
 import { formatSecond } from "@/components/format/times";
 import { capitalise } from "@/components/format/words";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
@@ -17,7 +18,7 @@ import { Fact, Facts } from "@/components/ui/facts";
 import { Segmented } from "@/components/ui/segmented";
 import { Faint, Mono } from "@/components/ui/text";
 import type { Delivery } from "@/lib/contracts/channels";
-import { CHANNEL_LABELS, useOwner } from "./owner";
+import { CHANNEL_LABELS } from "./words";
 
 const TONES = { pending: "warn", delivered: "good", failed: "bad" } as const;
 const FILTERS = ["all", "pending", "failed"] as const;
@@ -29,7 +30,7 @@ const statusOf = ({ status }: Delivery): ReactNode => (
 );
 
 function DeliveryDialog({ delivery, onClose }: { delivery: Delivery; onClose: () => void }): ReactNode {
-  const tenant = useOwner();
+  const tenant = usePageTenant();
   const { id, kind, address, attempts, nextAttemptAt } = delivery;
   const retrying = useMutation({
     mutationFn: () =>
@@ -78,7 +79,7 @@ function DeliveryDialog({ delivery, onClose }: { delivery: Delivery; onClose: ()
 }
 
 export function DeliveryLog(): ReactNode {
-  const tenant = useOwner();
+  const tenant = usePageTenant();
   const [filter, setFilter] = useQueryState("status", parseAsStringLiteral(FILTERS).withDefault("all"));
   const [open, setOpen] = useState<Delivery>();
   const status = filter === "all" ? undefined : filter;

@@ -2,26 +2,27 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { BellOff, CheckCheck } from "lucide-react";
-import Link from "next/link";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
-import { useInPortal } from "@/components/access/principal";
+import { useInPortal, usePrincipal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
 import { formatDatedMinute } from "@/components/format/times";
+import { PageOrTabHeader } from "@/components/shell/page-header";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { cn } from "@/components/ui/cn";
-import { Select } from "@/components/ui/controls";
+import { LabelledOptions, Select } from "@/components/ui/controls";
 import { type Column, DataTable } from "@/components/ui/data-table";
+import { Link } from "@/components/ui/link";
 import { Segmented } from "@/components/ui/segmented";
 import { EmptyState } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
 import type { Alert } from "@/lib/contracts/alerts";
 import { KINDS } from "@/lib/core/alerts";
-import { Heading } from "./heading";
-import { kindLabels, useOwner } from "./owner";
+import { kindLabels } from "./words";
 
 const STATES = [
   { value: "all", label: "All" },
@@ -30,7 +31,7 @@ const STATES = [
 ] as const;
 
 function Summary({ alert }: { alert: Alert }): ReactNode {
-  const [owner, inPortal] = [useOwner(), useInPortal()];
+  const [owner, inPortal] = [usePageTenant(), useInPortal()];
   const { title, text, path, tenant, firedAt } = alert;
   const unread = alert.unread && (inPortal || !owner);
   // An operator who looks at a portal stays in it.
@@ -43,7 +44,7 @@ function Summary({ alert }: { alert: Alert }): ReactNode {
       <div className="min-w-0 wrap-anywhere">
         <p className={unread ? "font-semibold" : "font-medium"}>
           {href ? (
-            <Link href={href} prefetch={false} className="rounded-sm hover:underline">
+            <Link href={href} className="rounded-sm hover:underline">
               {title}
             </Link>
           ) : (
@@ -67,7 +68,7 @@ const TENANT: Column<Alert> = {
   from: "md",
   cell: ({ tenant }) =>
     tenant && (
-      <Link href={`/tenants/${tenant}/alerts`} prefetch={false} className="rounded-sm hover:underline">
+      <Link href={`/tenants/${tenant}/alerts`} className="rounded-sm hover:underline">
         {tenant}
       </Link>
     ),
@@ -97,7 +98,7 @@ const REST: Column<Alert>[] = [
 
 /** A tenant's inbox in its portal, the operator's in the console, and in a tenant's tab the operator's for that tenant. */
 export function InboxPage(): ReactNode {
-  const [tenant, inPortal] = [useOwner(), useInPortal()];
+  const [tenant, inPortal] = [usePageTenant(), useInPortal()];
   const [state, setState] = useQueryState(
     "state",
     parseAsStringLiteral(STATES.map(({ value }) => value)).withDefault("all"),
@@ -117,15 +118,17 @@ export function InboxPage(): ReactNode {
       tenant ? api.markTenantRead({ params: { tenant }, body: { upTo } }) : api.markRead({ body: { upTo } }),
     onError: ({ message }) => toast.error(message),
   });
+  const viewing = usePrincipal().view !== undefined;
   const filtered = Boolean(filters.kind ?? filters.state);
   const newest = pages.query.data?.items[0];
   return (
     <>
-      <Heading
+      <PageOrTabHeader
         title="Alerts"
         description="Each fires once, and resolves when its cause has passed."
         actions={
-          (inPortal || !tenant) && (
+          (inPortal || !tenant) &&
+          !viewing && (
             <Button
               busy={marking.isPending}
               disabled={filtered || !newest?.unread}
@@ -145,16 +148,12 @@ export function InboxPage(): ReactNode {
           onChange={({ target }) => setKind(KINDS.find((each) => each === target.value) ?? null)}
         >
           <option value="">All kinds</option>
-          {[...kindLabels(inPortal)].map(([value, label]) => (
-            <option key={value} value={value}>
-              {label}
-            </option>
-          ))}
+          <LabelledOptions labels={Object.fromEntries(kindLabels(inPortal))} />
         </Select>
       </div>
       <DataTable
         label="Alerts"
-        columns={[ALERT, ...(tenant ? [] : [TENANT]), ...REST]}
+        columns={[ALERT, !tenant && TENANT, ...REST]}
         {...pages}
         rowKey={({ id }) => id}
         empty={

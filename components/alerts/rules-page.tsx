@@ -6,11 +6,12 @@ import { useForm } from "react-hook-form";
 import type { z } from "zod";
 import { api } from "@/components/data/api";
 import { CheckboxField, TextField } from "@/components/forms/fields";
+import { SettingsForm } from "@/components/forms/settings-form";
 import { toWhole } from "@/components/forms/values";
 import { PageHeader } from "@/components/shell/page-header";
+import { Pending } from "@/components/ui/states";
 import { type AlertRules, type RuleKind, RULES } from "@/lib/contracts/alert-rules";
 import { ALERT_KINDS } from "@/lib/core/alerts";
-import { SettingsCard } from "./settings-card";
 
 function RuleFields({ kind }: { kind: RuleKind }): ReactNode {
   const fields = Object.entries<z.ZodType>(RULES[kind].shape).filter(([name]) => name !== "enabled");
@@ -50,19 +51,22 @@ export function RulesPage(): ReactNode {
         title="Alert rules"
         description="What Sluice watches for. A rule that is off is off for tenants too."
       />
-      <SettingsCard
-        query={query}
-        form={form}
-        permission="preferences:write"
-        done="Saved the rules"
-        save={(values) => api.putAlertRules({ body: bodyOf(values) })}
-      >
-        <div className="divide-y">
-          {(Object.keys(RULES) as RuleKind[]).map((kind) => (
-            <RuleFields key={kind} kind={kind} />
-          ))}
-        </div>
-      </SettingsCard>
+      {query.data ? (
+        <SettingsForm
+          form={form}
+          permission="preferences:write"
+          done="Saved the rules"
+          save={(values) => api.putAlertRules({ body: bodyOf(values) })}
+        >
+          <div className="divide-y">
+            {(Object.keys(RULES) as RuleKind[]).map((kind) => (
+              <RuleFields key={kind} kind={kind} />
+            ))}
+          </div>
+        </SettingsForm>
+      ) : (
+        <Pending query={query} className="h-96" />
+      )}
     </>
   );
 }

@@ -4,20 +4,21 @@ import { useQuery } from "@tanstack/react-query";
 import { useParams } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { Permitted, useCan, useInPortal } from "@/components/access/principal";
-import { useKeys } from "@/components/calls/use-keys";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
+import { Amount } from "@/components/format/amounts";
 import { countOf, formatCount } from "@/components/format/numbers";
 import { formatDatedMinute } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
+import { useKeyName } from "@/components/keys/use-keys";
 import { PageHeader } from "@/components/shell/page-header";
 import { useTenantBase } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { DownloadLink } from "@/components/ui/download-link";
 import { Fact, Facts } from "@/components/ui/facts";
-import { ErrorState, Skeleton } from "@/components/ui/states";
-import { Mono, TextLink } from "@/components/ui/text";
+import { TextLink } from "@/components/ui/link";
+import { Pending } from "@/components/ui/states";
+import { Mono } from "@/components/ui/text";
 import { hrefOf } from "@/lib/client/client";
 import { type Batch, endedLines } from "@/lib/contracts/batches";
 import { BatchStatus, CancelDialog, isCancellable, type OfBatch, Progress, TimeLeft, titleOf } from "./parts";
@@ -86,7 +87,7 @@ function Details({ batch }: OfBatch): ReactNode {
   const { id, key, createdAt, endedAt, providers = [] } = batch;
   const base = useTenantBase();
   const inPortal = useInPortal();
-  const keyName = useKeys(batch.tenant)?.find((each) => each.id === key)?.name;
+  const keyName = useKeyName(batch.tenant);
   return (
     <Section title="Details">
       <Card className="p-4">
@@ -95,7 +96,7 @@ function Details({ batch }: OfBatch): ReactNode {
             <Mono>{batch.endpoint}</Mono>
           </Fact>
           <Fact label="Speed">{batch.sooner ? "Sooner, at ordinary rates" : "Within 24 hours"}</Fact>
-          <Fact label="Key">{keyName ?? key}</Fact>
+          <Fact label="Key">{keyName(key)}</Fact>
           <Fact label="Created">{formatDatedMinute(createdAt)}</Fact>
           <Fact label={endedAt ? "Ended" : "Expires"}>{formatDatedMinute(endedAt ?? batch.expiresAt)}</Fact>
           <Permitted to="calls:read">
@@ -138,11 +139,12 @@ function Heading({ id, batch }: { id: string; batch?: Batch }): ReactNode {
 
 export function BatchPage(): ReactNode {
   const params = useParams<{ tenant: string; batch: string }>();
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["batch", params.tenant, params.batch],
     queryFn: ({ signal }) => api.getBatch({ params, signal }),
     refetchInterval: ({ state }) => !state.data?.endedAt && LIVE_MS,
   });
+  const { data } = query;
   return (
     <>
       <Heading id={params.batch} batch={data} />
@@ -157,12 +159,8 @@ export function BatchPage(): ReactNode {
           )}
           <Details batch={data} />
         </>
-      ) : error ? (
-        <Card>
-          <ErrorState error={error} onRetry={refetch} />
-        </Card>
       ) : (
-        <Skeleton className="h-96 w-full" />
+        <Pending query={query} className="h-96" />
       )}
     </>
   );

@@ -1,41 +1,21 @@
 "use client";
 
 import { FileStack, Plus } from "lucide-react";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { Permitted, useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
-import { formatCount } from "@/components/format/numbers";
+import { Amount } from "@/components/format/amounts";
 import { formatDatedMinute } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
-import { PageHeader } from "@/components/shell/page-header";
+import { PageOrSection } from "@/components/shell/page-header";
 import { useTenantBase, useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
-import { Section } from "@/components/ui/card";
-import { type Column, DataTable } from "@/components/ui/data-table";
+import { DataTable } from "@/components/ui/data-table";
 import { EmptyState } from "@/components/ui/states";
 import type { Batch } from "@/lib/contracts/batches";
 import { NewBatchDialog } from "./new-batch-dialog";
-import { BatchStatus, Progress, TimeLeft, titleOf } from "./parts";
-
-/** `hrefOf` gives the page of a batch. */
-export function leadingColumns(hrefOf: (batch: Batch) => string): Column<Batch>[] {
-  return [
-    {
-      header: "Batch",
-      cell: (batch) => (
-        <Link href={hrefOf(batch)} prefetch={false} title={batch.id} className="rounded-sm font-medium">
-          {titleOf(batch)}
-        </Link>
-      ),
-    },
-    { header: "Status", width: "w-26", cell: (batch) => <BatchStatus batch={batch} /> },
-    { header: "Progress", width: "w-36", from: "sm", cell: (batch) => <Progress batch={batch} /> },
-    { header: "Lines", width: "w-20", from: "md", kind: "number", cell: ({ lines }) => formatCount(lines) },
-  ];
-}
+import { leadingColumns, TimeLeft } from "./parts";
 
 function BatchesTable(): ReactNode {
   const tenant = useTenantId();
@@ -87,23 +67,14 @@ function NewBatchButton(): ReactNode {
   );
 }
 
-export function BatchesTab(): ReactNode {
-  return (
-    <Section title="Batches" actions={<NewBatchButton />}>
-      <BatchesTable />
-    </Section>
-  );
-}
-
 export function BatchesPage(): ReactNode {
   return (
-    <>
-      <PageHeader
-        title="Batches"
-        description="Many requests at once, apart from your live calls and their limits."
-        actions={<NewBatchButton />}
-      />
+    <PageOrSection
+      title="Batches"
+      description="Many requests at once, apart from your live calls and their limits."
+      actions={<NewBatchButton />}
+    >
       <BatchesTable />
-    </>
+    </PageOrSection>
   );
 }

@@ -74,8 +74,8 @@ function Coverage({ estimate }: { estimate: BatchEstimate }): ReactNode {
 
 function pricesOf({ models }: BatchEstimate): string {
   const cheaper = models.filter(({ batchPrices }) => batchPrices).length;
-  if (cheaper === 0) return "No batch prices here, so it starts at once too";
-  return cheaper === models.length ? "At batch prices" : "At batch prices, where a model has them";
+  if (cheaper === 0) return "No batch rates here, so it starts at once too";
+  return cheaper === models.length ? "At batch rates" : "At batch rates, where a model has them";
 }
 
 export function Estimate({ estimate }: { estimate: BatchEstimate }): ReactNode {

@@ -1,6 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
 import { LoaderCircle } from "lucide-react";
-import { useRouter } from "next/navigation";
 import { type ReactNode, useRef } from "react";
 import { useForm } from "react-hook-form";
 import { api } from "@/components/data/api";
@@ -21,7 +20,7 @@ const LONGEST_NAME = 200;
 export function NewBatchDialog({ onClose }: { onClose: () => void }): ReactNode {
   const tenant = useTenantId();
   const base = useTenantBase();
-  const router = useRouter();
+
   const form = useForm({ defaultValues: { speed: "withinDay" as Speed } });
   // A file that starts no batch is not left to take up the tenant's room.
   const discard = useRef<() => void>(undefined);
@@ -73,10 +72,8 @@ export function NewBatchDialog({ onClose }: { onClose: () => void }): ReactNode 
       done="Started the batch"
       form={form}
       save={save}
-      onSaved={({ id }) => {
-        onClose();
-        router.push(`${base}/batches/${id}`);
-      }}
+      onSaved={onClose}
+      leadsTo={({ id }) => `${base}/batches/${id}`}
       onClose={() => {
         discard.current?.();
         onClose();

@@ -5,6 +5,8 @@ import { formatZonedMinute } from "@/components/format/times";
 import { capitalise } from "@/components/format/words";
 import { ConfirmDialog } from "@/components/forms/form-dialog";
 import { Badge, type Tone } from "@/components/ui/badge";
+import type { Column } from "@/components/ui/data-table";
+import { RowLink } from "@/components/ui/link";
 import { Meter } from "@/components/ui/meter";
 import { Faint } from "@/components/ui/text";
 import { type Batch, endedLines } from "@/lib/contracts/batches";
@@ -88,4 +90,21 @@ export function CancelDialog({ batch, onClose }: OfBatch & { onClose: () => void
       onClose={onClose}
     />
   );
+}
+
+/** `hrefOf` gives the page of a batch. */
+export function leadingColumns(hrefOf: (batch: Batch) => string): Column<Batch>[] {
+  return [
+    {
+      header: "Batch",
+      cell: (batch) => (
+        <RowLink href={hrefOf(batch)} title={batch.id}>
+          {titleOf(batch)}
+        </RowLink>
+      ),
+    },
+    { header: "Status", width: "w-26", cell: (batch) => <BatchStatus batch={batch} /> },
+    { header: "Progress", width: "w-36", from: "sm", cell: (batch) => <Progress batch={batch} /> },
+    { header: "Lines", width: "w-20", from: "md", kind: "number", cell: ({ lines }) => formatCount(lines) },
+  ];
 }

@@ -1,7 +1,7 @@
 "use client";
 
 import { Banknote, Eraser, Pencil } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { Permitted, useInPortal } from "@/components/access/principal";
 import { useTenant } from "@/components/data/queries";
 import { formatDate } from "@/components/format/times";
@@ -10,7 +10,8 @@ import { useTenantBase, useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
-import { TextLink } from "@/components/ui/text";
+import { TextLink } from "@/components/ui/link";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { TenantBalance } from "@/lib/contracts/billing";
 import { BalanceStrip } from "./balance-strip";
 import { BurnDownChart } from "./burn-down";
@@ -35,30 +36,27 @@ function Terms({ balance: { creditLimit, renewal } }: { balance: TenantBalance }
 function OperatorActions({ balance: { owed, creditLimit } }: { balance: TenantBalance }): ReactNode {
   const id = useTenantId();
   const { data: tenant } = useTenant(id);
-  const [open, setOpen] = useState<"payment" | "write-off" | "terms">();
-  const onClose = (): void => setOpen(undefined);
+  const [dialog, opener] = useDialog();
   return (
     <>
       <Permitted to="billing:write">
         {(owed !== "0" || creditLimit !== "0") && (
-          <Button onClick={() => setOpen("payment")}>
+          <Button onClick={opener(PaymentDialog, { tenant: id, owed })}>
             <Banknote /> Record payment
           </Button>
         )}
         {owed !== "0" && (
-          <Button onClick={() => setOpen("write-off")}>
+          <Button onClick={opener(WriteOffDialog, { tenant: id, owed })}>
             <Eraser /> Write off
           </Button>
         )}
       </Permitted>
       <Permitted to="tenants:write">
-        <Button onClick={() => setOpen("terms")}>
+        <Button disabled={!tenant} onClick={tenant && opener(TermsDialog, { tenant })}>
           <Pencil /> Edit terms
         </Button>
       </Permitted>
-      {open === "payment" && <PaymentDialog tenant={id} owed={owed} onClose={onClose} />}
-      {open === "write-off" && <WriteOffDialog tenant={id} owed={owed} onClose={onClose} />}
-      {open === "terms" && tenant && <TermsDialog tenant={tenant} onClose={onClose} />}
+      {dialog}
     </>
   );
 }

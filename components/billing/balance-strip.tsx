@@ -36,13 +36,14 @@ function Part({ label, amount, hint }: { label: string; amount?: string; hint: s
 }
 
 export function BalanceStrip(): ReactNode {
-  const { data, error, refetch } = useBalance();
+  const query = useBalance();
+  const { data, error } = query;
   const { exact } = useMoney();
   const limit = data && data.creditLimit !== "0" && exact(data.creditLimit);
   return (
     <Card aria-label="Credit" className="grid max-sm:divide-y sm:auto-cols-fr sm:grid-flow-col sm:divide-x">
       {error && !data ? (
-        <ErrorState error={error} onRetry={refetch} />
+        <ErrorState query={query} />
       ) : (
         <>
           <Part label="Balance" amount={data?.balance} hint="As booked in the ledger" />

@@ -7,8 +7,7 @@ import { NONE } from "@/components/format/numbers";
 import { formatDay } from "@/components/format/times";
 import { useMoney } from "@/components/format/use-money";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
-import { Card } from "@/components/ui/card";
-import { ErrorState } from "@/components/ui/states";
+import { ErrorCard } from "@/components/ui/states";
 import type { BurnDown } from "@/lib/contracts/billing";
 import { DAY_MS, MINUTE_MS } from "@/lib/core/time";
 
@@ -25,17 +24,13 @@ function outlookOf({ runsOutAt, dailyBurn, days }: BurnDown, nowMs: number): str
 export function BurnDownChart(): ReactNode {
   const tenant = useTenantId();
   const money = useMoney();
-  const { data, dataUpdatedAt, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["burn-down", tenant],
     queryFn: () => api.getBurnDown({ params: { tenant } }),
     refetchInterval: MINUTE_MS / 2,
   });
-  if (error && !data)
-    return (
-      <Card>
-        <ErrorState error={error} onRetry={refetch} />
-      </Card>
-    );
+  const { data, dataUpdatedAt, error } = query;
+  if (error && !data) return <ErrorCard query={query} />;
   const figure = (
     name: Exclude<keyof Day, "start">,
   ): Pick<Series<Day>, "value"> & { text: (day: Day) => string } => ({

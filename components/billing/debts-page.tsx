@@ -1,34 +1,32 @@
 "use client";
 
 import { Banknote, Eraser, HandCoins } from "lucide-react";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
-import { type ComponentType, type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
+import { Amount } from "@/components/format/amounts";
 import { formatMoney, formatMoneyBrief } from "@/components/format/money";
 import { countOf } from "@/components/format/numbers";
 import { formatDate } from "@/components/format/times";
 import { PageHeader } from "@/components/shell/page-header";
 import { type Column, DataTable } from "@/components/ui/data-table";
-import { Menu } from "@/components/ui/menu";
+import { RowLink } from "@/components/ui/link";
+import { menuColumn } from "@/components/ui/menu";
 import { EmptyState } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { Debt, Debts } from "@/lib/contracts/billing";
 import { AmountMeter } from "./amount-meter";
-import { type DebtDialogProps, PaymentDialog, WriteOffDialog } from "./finance-dialogs";
+import { PaymentDialog, WriteOffDialog } from "./finance-dialogs";
 
 const hrefOf = ({ tenant }: Debt): string => `/tenants/${tenant}/billing`;
 
 const COLUMNS: Column<Debt>[] = [
   {
     header: "Tenant",
-    cell: (debt) => (
-      <Link href={hrefOf(debt)} className="rounded-sm font-medium">
-        {debt.name ?? debt.tenant}
-      </Link>
-    ),
+    cell: (debt) => <RowLink href={hrefOf(debt)}>{debt.name ?? debt.tenant}</RowLink>,
   },
   {
     header: "Last payment",
@@ -58,35 +56,23 @@ const COLUMNS: Column<Debt>[] = [
     header: "Owed",
     width: "w-36",
     kind: "number",
-    cell: ({ owed }) => <span title={formatMoney(owed)}>{formatMoneyBrief(owed)}</span>,
+    cell: ({ owed }) => <Amount of={owed} style="brief" />,
   },
 ];
 
 export function DebtsPage(): ReactNode {
   const router = useRouter();
   const mayWrite = useCan()("billing:write");
-  const [open, setOpen] = useState<Debt & { Dialog: ComponentType<DebtDialogProps> }>();
+  const [dialog, opener] = useDialog();
   const pages = usePages({ key: ["debts"], read: (query) => api.listDebts({ query }) });
   const totals = pages.query.data as Debts | undefined;
-  const menu = (debt: Debt): ReactNode =>
-    mayWrite && (
-      <Menu
-        label={`Actions for ${debt.tenant}`}
-        actions={[
-          {
-            label: "Record a payment",
-            icon: Banknote,
-            onSelect: () => setOpen({ ...debt, Dialog: PaymentDialog }),
-          },
-          {
-            label: "Write off",
-            icon: Eraser,
-            danger: true,
-            onSelect: () => setOpen({ ...debt, Dialog: WriteOffDialog }),
-          },
-        ]}
-      />
-    );
+  const menu = menuColumn<Debt>(
+    ({ tenant }) => tenant,
+    (debt) => [
+      { label: "Record a payment", icon: Banknote, onSelect: opener(PaymentDialog, debt) },
+      { label: "Write off", icon: Eraser, danger: true, onSelect: opener(WriteOffDialog, debt) },
+    ],
+  );
   return (
     <>
       <PageHeader
@@ -96,7 +82,7 @@ export function DebtsPage(): ReactNode {
       <DataTable
         {...pages}
         label="Debts"
-        columns={[...COLUMNS, { header: "Actions", kind: "actions", cell: menu }]}
+        columns={[...COLUMNS, mayWrite && menu]}
         rowKey={({ tenant }) => tenant}
         onOpen={(debt) => router.push(hrefOf(debt))}
         empty={
@@ -105,7 +91,7 @@ export function DebtsPage(): ReactNode {
           </EmptyState>
         }
       />
-      {open && <open.Dialog tenant={open.tenant} owed={open.owed} onClose={() => setOpen(undefined)} />}
+      {dialog}
     </>
   );
 }

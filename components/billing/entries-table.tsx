@@ -7,15 +7,16 @@ import { Permitted, useInPortal } from "@/components/access/principal";
 import { LinkToCase } from "@/components/cases/parts";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
+import { AlignedAmount, Amount } from "@/components/format/amounts";
 import { formatSecond } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
 import { useTenantBase, useTenantId } from "@/components/tenants/use-tenant-id";
-import { Select } from "@/components/ui/controls";
+import { LabelledOptions, Select } from "@/components/ui/controls";
 import { type Column, DataTable, RowButton } from "@/components/ui/data-table";
 import { Dialog, DialogBody } from "@/components/ui/dialog";
 import { Fact, Facts } from "@/components/ui/facts";
+import { TextLink } from "@/components/ui/link";
 import { EmptyState } from "@/components/ui/states";
-import { AlignedMoney, Faint, Mono, TextLink } from "@/components/ui/text";
+import { Faint, Mono } from "@/components/ui/text";
 import type { Entry } from "@/lib/contracts/billing";
 import type { EntryKind } from "@/lib/core/entries";
 import { formatDecimal, parseDecimal } from "@/lib/core/money";
@@ -40,9 +41,7 @@ function CallsLink({ entry, children }: { entry: Entry; children: string }): Rea
   return (
     entry.kind === "charge" && (
       <Permitted to="calls:read">
-        <TextLink href={href} prefetch={false}>
-          {children}
-        </TextLink>
+        <TextLink href={href}>{children}</TextLink>
       </Permitted>
     )
   );
@@ -129,7 +128,7 @@ const COLUMNS: Column<Entry>[] = [
     cell: (entry) => (
       <span className={adds(entry) ? "text-good" : undefined}>
         {adds(entry) ? "+" : "−"}
-        <AlignedMoney amount={entry.amount} />
+        <AlignedAmount of={entry.amount} />
       </span>
     ),
   },
@@ -138,7 +137,7 @@ const COLUMNS: Column<Entry>[] = [
     width: "w-52",
     from: "md",
     kind: "number",
-    cell: ({ balanceAfter }) => <AlignedMoney amount={balanceAfter} />,
+    cell: ({ balanceAfter }) => <AlignedAmount of={balanceAfter} />,
   },
 ];
 
@@ -165,11 +164,7 @@ export function EntriesTable(): ReactNode {
         onChange={({ target }) => setKind((target.value as EntryKind) || null)}
       >
         <option value="">Every kind</option>
-        {KINDS.map((each) => (
-          <option key={each} value={each}>
-            {ENTRY_LABELS[each]}
-          </option>
-        ))}
+        <LabelledOptions labels={ENTRY_LABELS} />
       </Select>
       <DataTable
         {...pages}

@@ -1,28 +1,24 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { api } from "@/components/data/api";
 import { formatMoney } from "@/components/format/money";
 import { AmountField } from "@/components/forms/amount-field";
 import { TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
-import { newIdempotencyKey, textOrNull } from "@/components/forms/values";
+import { useIdempotencyKey } from "@/components/forms/use-idempotency-key";
+import { textOrNull } from "@/components/forms/values";
 import { type Grant, paymentInput, reversalInput, writeOffInput } from "@/lib/contracts/billing";
 
-export interface DebtDialogProps {
+interface DebtDialogProps {
   tenant: string;
   owed: string;
   onClose: () => void;
 }
 
-/** One key for as long as a dialog is open: trying again after a lost answer cannot post twice. */
-function useIdempotent(): { "idempotency-key": string } {
-  return { "idempotency-key": useState(newIdempotencyKey)[0] };
-}
-
 const REASON = <TextField name="note" label="Reason" hint="The tenant does not see it." />;
 
 export function PaymentDialog({ tenant, owed, onClose }: DebtDialogProps): ReactNode {
-  const headers = useIdempotent();
+  const headers = useIdempotencyKey();
   return (
     <FormDialog
       title="Record a payment"
@@ -46,7 +42,7 @@ export function PaymentDialog({ tenant, owed, onClose }: DebtDialogProps): React
 }
 
 export function WriteOffDialog({ tenant, owed, onClose }: DebtDialogProps): ReactNode {
-  const headers = useIdempotent();
+  const headers = useIdempotencyKey();
   return (
     <FormDialog
       danger
@@ -79,7 +75,7 @@ export function ReversalDialog({
   grant: Grant;
   onClose: () => void;
 }): ReactNode {
-  const headers = useIdempotent();
+  const headers = useIdempotencyKey();
   return (
     <FormDialog
       danger

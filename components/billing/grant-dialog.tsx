@@ -1,19 +1,18 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
-import { toast } from "sonner";
 import { api } from "@/components/data/api";
 import { formatMoney } from "@/components/format/money";
 import { AmountField } from "@/components/forms/amount-field";
 import { TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
-import { newIdempotencyKey, textOrNull } from "@/components/forms/values";
+import { useIdempotencyKey } from "@/components/forms/use-idempotency-key";
+import { textOrNull } from "@/components/forms/values";
 import type { TenantDialogProps } from "@/components/tenants/tenant-dialogs";
 import { FieldRow } from "@/components/ui/field";
 import { grantInput } from "@/lib/contracts/billing";
 
 export function GrantDialog({ tenant, onClose }: TenantDialogProps): ReactNode {
-  // One key for as long as the dialog is open: trying again after a lost answer cannot grant twice.
-  const [idempotencyKey] = useState(newIdempotencyKey);
+  const headers = useIdempotencyKey();
   const form = useForm({ defaultValues: { amount: "", paid: "", expiresAt: "", note: "" } });
   return (
     <FormDialog
@@ -24,7 +23,7 @@ export function GrantDialog({ tenant, onClose }: TenantDialogProps): ReactNode {
       save={({ amount, paid, expiresAt, note }) =>
         api.createGrant({
           params: { tenant: tenant.id },
-          headers: { "idempotency-key": idempotencyKey },
+          headers,
           body: grantInput.parse({
             amount: amount.trim(),
             paid: textOrNull(paid),
@@ -33,10 +32,7 @@ export function GrantDialog({ tenant, onClose }: TenantDialogProps): ReactNode {
           }),
         })
       }
-      onSaved={({ amount }) => {
-        toast.success(`Granted ${formatMoney(amount)}`);
-        onClose();
-      }}
+      done={({ amount }) => `Granted ${formatMoney(amount)}`}
       onClose={onClose}
     >
       <FieldRow>

@@ -1,19 +1,20 @@
 "use client";
 
 import { Coins, Undo2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useCan, useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
+import { Amount } from "@/components/format/amounts";
 import { formatMoney } from "@/components/format/money";
 import { NONE } from "@/components/format/numbers";
 import { formatDate, formatDatedMinute } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { type Column, DataTable } from "@/components/ui/data-table";
-import { Menu } from "@/components/ui/menu";
+import { menuColumn } from "@/components/ui/menu";
 import { EmptyState } from "@/components/ui/states";
 import { Faint, Mono } from "@/components/ui/text";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { Grant } from "@/lib/contracts/billing";
 import { ReversalDialog } from "./finance-dialogs";
 import { GRANT_LABELS } from "./words";
@@ -82,31 +83,29 @@ export function GrantsTable({ open }: { open?: boolean }): ReactNode {
   const tenant = useTenantId();
   const inPortal = useInPortal();
   const mayWrite = useCan()("billing:write") && !inPortal;
-  const [doomed, setDoomed] = useState<Grant>();
+  const [dialog, opener] = useDialog();
   const pages = usePages({
     key: [open ? "open grants" : "grants", tenant],
     live: true,
     read: (query) => (open ? api.listOpenGrants : api.listGrants)({ params: { tenant }, query }),
   });
-  const actions: Column<Grant> = {
-    header: "Actions",
-    kind: "actions",
-    cell: (grant) =>
-      isOpen(grant) && (
-        <Menu
-          label={`Actions for grant ${grant.entry}`}
-          actions={[
-            { label: "Take back what is left", icon: Undo2, danger: true, onSelect: () => setDoomed(grant) },
-          ]}
-        />
-      ),
-  };
+  const menu = menuColumn<Grant>(
+    ({ entry }) => `grant ${entry}`,
+    (grant) => [
+      isOpen(grant) && {
+        label: "Take back what is left",
+        icon: Undo2,
+        danger: true,
+        onSelect: opener(ReversalDialog, { tenant, grant }),
+      },
+    ],
+  );
   return (
     <>
       <DataTable
         {...pages}
         label="Grants"
-        columns={[inPortal ? NAME : NOTED_NAME, ...COLUMNS, ...(mayWrite ? [actions] : [])]}
+        columns={[inPortal ? NAME : NOTED_NAME, ...COLUMNS, mayWrite && menu]}
         rowKey={({ id }) => id}
         empty={
           <EmptyState icon={Coins} title={open ? "No credit left" : "No credit granted yet"}>
@@ -114,7 +113,7 @@ export function GrantsTable({ open }: { open?: boolean }): ReactNode {
           </EmptyState>
         }
       />
-      {doomed && <ReversalDialog tenant={tenant} grant={doomed} onClose={() => setDoomed(undefined)} />}
+      {dialog}
     </>
   );
 }

@@ -1,15 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
-import { useKeys } from "@/components/calls/use-keys";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
+import { Amount } from "@/components/format/amounts";
 import { countOf } from "@/components/format/numbers";
 import { formatSecond } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
+import { useKeyName } from "@/components/keys/use-keys";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Section } from "@/components/ui/card";
-import { type Column, DataTable, NoRows } from "@/components/ui/data-table";
+import { type Column, DataTable, NoRows, TableNote } from "@/components/ui/data-table";
 import { Live } from "@/components/ui/live";
 import { Mono } from "@/components/ui/text";
 import type { HeldCall } from "@/lib/contracts/billing";
@@ -23,7 +23,7 @@ const PROVIDER: Column<HeldCall> = {
 
 export function HeldCalls(): ReactNode {
   const tenant = useTenantId();
-  const keys = useKeys(tenant);
+  const keyName = useKeyName(tenant);
   const query = useQuery({
     queryKey: ["holds", tenant],
     queryFn: () => api.listHolds({ params: { tenant } }),
@@ -37,18 +37,18 @@ export function HeldCalls(): ReactNode {
       header: "Key",
       width: "w-32",
       from: "md",
-      cell: ({ key }) => keys?.find(({ id }) => id === key)?.name ?? <Mono>{key}</Mono>,
+      cell: ({ key }) => keyName(key),
     },
     { header: "Call", width: "w-72", from: "lg", cell: ({ id }) => <Mono>{id}</Mono> },
     { header: "Started", width: "w-36", from: "sm", cell: ({ startedAt }) => formatSecond(startedAt) },
     { header: "Hold", width: "w-40", kind: "number", cell: ({ hold }) => <Amount of={hold} /> },
   ];
   const footer = data && (
-    <p className="border-t px-4 py-2 text-xs text-muted">
+    <TableNote>
       <Amount of={data.held} /> for {countOf(data.count, "call")}
       {data.count > data.items.length && `, of which these are the oldest ${data.items.length}`}. A hold is a
       call’s worst case, and is freed when it ends.
-    </p>
+    </TableNote>
   );
   return (
     <Section title="Held right now" actions={<Live stalled={query.isError} />}>

@@ -2,7 +2,6 @@
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Scale, Upload } from "lucide-react";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import { type ReactNode, useState } from "react";
@@ -13,8 +12,10 @@ import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { type Column, DataTable } from "@/components/ui/data-table";
+import { RowLink } from "@/components/ui/link";
 import { Segmented } from "@/components/ui/segmented";
 import { EmptyState } from "@/components/ui/states";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { BillDay } from "@/lib/contracts/bills";
 import { dayOf } from "@/lib/core/bills";
 import { DAY_MS } from "@/lib/core/time";
@@ -44,11 +45,7 @@ const COLUMNS: Column<BillDay>[] = [
   {
     header: "Day",
     width: "w-28",
-    cell: (day) => (
-      <Link href={dayHref(day)} prefetch={false} className="rounded-sm font-medium">
-        {formatUtcDate(day.date)}
-      </Link>
-    ),
+    cell: (day) => <RowLink href={dayHref(day)}>{formatUtcDate(day.date)}</RowLink>,
   },
   { header: "Provider", cell: (day) => day.provider },
   { header: "Status", width: "w-36", from: "md", cell: (day) => <StatusBadge status={day.status} /> },
@@ -67,7 +64,7 @@ const COLUMNS: Column<BillDay>[] = [
 export function BillsPage(): ReactNode {
   const router = useRouter();
   const [{ days, show, provider }, set] = useQueryStates(PARAMETERS, { history: "push" });
-  const [dialog, setDialog] = useState<"upload" | "tolerance">();
+  const [dialog, opener] = useDialog();
   const [most, setMost] = useState(ROWS_AT_ONCE);
   const query = useQuery({
     queryKey: ["bills", days],
@@ -78,7 +75,7 @@ export function BillsPage(): ReactNode {
   const rows = query.data?.days.filter(
     (day) => (!provider || day.provider === provider) && (show === "all" || day.status === show),
   );
-  const close = (): void => setDialog(undefined);
+
   return (
     <>
       <PageHeader
@@ -86,8 +83,8 @@ export function BillsPage(): ReactNode {
         description="What each provider billed against what Sluice booked, by day in UTC."
         actions={
           <Permitted to="bills:write">
-            <Button onClick={() => setDialog("tolerance")}>Tolerance</Button>
-            <Button variant="primary" onClick={() => setDialog("upload")}>
+            <Button onClick={opener(ToleranceDialog, {})}>Tolerance</Button>
+            <Button variant="primary" onClick={opener(UploadDialog, { provider })}>
               <Upload /> Upload a bill
             </Button>
           </Permitted>
@@ -135,8 +132,7 @@ export function BillsPage(): ReactNode {
           }
         />
       </Section>
-      {dialog === "upload" && <UploadDialog provider={provider} onClose={close} />}
-      {dialog === "tolerance" && <ToleranceDialog onClose={close} />}
+      {dialog}
     </>
   );
 }

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { Permitted } from "@/components/access/principal";
 import { api } from "@/components/data/api";
+import { Cents } from "@/components/format/amounts";
 import { formatCount, NONE } from "@/components/format/numbers";
 import { formatUtcDate, formatZonedMinute } from "@/components/format/times";
 import { ConfirmDialog } from "@/components/forms/form-dialog";
@@ -11,13 +12,14 @@ import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { type Column, DataTable, NoRows } from "@/components/ui/data-table";
+import { TextLink } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
-import { Faint, TextLink } from "@/components/ui/text";
+import { Faint } from "@/components/ui/text";
 import type { BillDetail, ComparedLine, Gap } from "@/lib/contracts/bills";
 import { BILL_CLASSES } from "@/lib/core/bills";
 import { DAY_MS } from "@/lib/core/time";
-import { amountColumns, Cents, GAP_LABELS, StatusBadge } from "./parts";
+import { amountColumns, GAP_LABELS, StatusBadge } from "./parts";
 
 type Day = Pick<BillDetail, "provider" | "date">;
 
@@ -60,7 +62,7 @@ function Cause({ day, gap }: { day: Day; gap: Gap }): ReactNode {
         </div>
       </div>
       <span className="font-medium tabular-nums">
-        <Cents signed amount={amount} />
+        <Cents signed of={amount} />
       </span>
     </li>
   );
@@ -79,9 +81,7 @@ function columnsOf(day: Day, hasBill: boolean): Column<ComparedLine>[] {
       header: "Model",
       cell: ({ providerModel, models }) =>
         models.length > 0 ? (
-          <TextLink href={callsHref(day, models)} prefetch={false}>
-            {providerModel ?? "Any"}
-          </TextLink>
+          <TextLink href={callsHref(day, models)}>{providerModel ?? "Any"}</TextLink>
         ) : (
           (providerModel ?? <Faint>Any</Faint>)
         ),
@@ -130,7 +130,7 @@ export function DayPage(day: Day): ReactNode {
               <dt className="text-xs text-muted">{SIDES[side]}</dt>
               <dd className="mt-0.5 truncate text-base font-semibold tabular-nums sm:text-xl">
                 {data ? (
-                  <Cents amount={data[side]} signed={side === "difference"} />
+                  <Cents of={data[side]} signed={side === "difference"} />
                 ) : query.error ? (
                   NONE
                 ) : (

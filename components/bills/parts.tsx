@@ -1,9 +1,7 @@
 import type { ReactNode } from "react";
-import { formatMoney } from "@/components/format/money";
-import { NONE } from "@/components/format/numbers";
+import { Cents } from "@/components/format/amounts";
 import { Badge, type Tone } from "@/components/ui/badge";
 import type { Column } from "@/components/ui/data-table";
-import { Faint } from "@/components/ui/text";
 import type { BillDay, BillStatus, Gap } from "@/lib/contracts/bills";
 
 export const GAP_LABELS: Record<Gap["kind"], string> = {
@@ -24,10 +22,6 @@ const STATUSES: Record<BillStatus, [string, Tone]> = {
   missing: ["No bill", "neutral"],
 };
 
-const CENTS = { style: "currency", currency: "USD" } as const;
-const PLAIN = new Intl.NumberFormat("en-US", CENTS);
-const SIGNED = new Intl.NumberFormat("en-US", { ...CENTS, signDisplay: "exceptZero" });
-
 export const dayHref = ({ provider, date }: Pick<BillDay, "provider" | "date">): string =>
   `/bills/${provider}/${date}`;
 
@@ -36,20 +30,13 @@ export function StatusBadge({ status }: { status: BillStatus }): ReactNode {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
-/** In cents, as bills are. Its title has every digit. */
-export function Cents({ amount, signed }: { amount: string | null; signed?: boolean }): ReactNode {
-  if (amount === null) return <Faint>{NONE}</Faint>;
-  const text = (signed ? SIGNED : PLAIN).format(amount as Intl.StringNumericLiteral);
-  return <span title={formatMoney(amount)}>{signed && text === "$0.00" ? <Faint>{text}</Faint> : text}</span>;
-}
-
 type Amounts = Record<"billed" | "booked" | "difference", string | null>;
 
 export function amountColumns<Row>(of: (row: Row) => Amounts | undefined): Column<Row>[] {
   const column = { kind: "number", width: "w-28" } as const;
   return [
-    { ...column, header: "Billed", from: "sm", cell: (row) => <Cents amount={of(row)?.billed ?? null} /> },
-    { ...column, header: "Booked", from: "sm", cell: (row) => <Cents amount={of(row)?.booked ?? null} /> },
-    { ...column, header: "Difference", cell: (row) => <Cents signed amount={of(row)?.difference ?? null} /> },
+    { ...column, header: "Billed", from: "sm", cell: (row) => <Cents of={of(row)?.billed ?? null} /> },
+    { ...column, header: "Booked", from: "sm", cell: (row) => <Cents of={of(row)?.booked ?? null} /> },
+    { ...column, header: "Difference", cell: (row) => <Cents signed of={of(row)?.difference ?? null} /> },
   ];
 }

@@ -7,6 +7,7 @@ import { countOf } from "@/components/format/numbers";
 import { IdField, SelectField } from "@/components/forms/fields";
 import { FilePicker } from "@/components/forms/file-picker";
 import { FormDialog } from "@/components/forms/form-dialog";
+import { LabelledOptions } from "@/components/ui/controls";
 import { FieldRow } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { type BillReading, type BillUpload, MAX_BILL_MEGABYTES, MAX_BILL_ROWS } from "@/lib/contracts/bills";
@@ -74,11 +75,7 @@ export function UploadDialog({ provider, onClose }: { provider: string; onClose:
         {Object.entries(READINGS).map(([name, [label, choices]]) => (
           <SelectField key={name} name={name} label={label}>
             <option value="">As in the file</option>
-            {Object.entries(choices).map(([value, text]) => (
-              <option key={value} value={value}>
-                {text}
-              </option>
-            ))}
+            <LabelledOptions labels={choices} />
           </SelectField>
         ))}
       </FieldRow>

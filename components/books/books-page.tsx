@@ -2,7 +2,6 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { BookCheck } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { formatCount, NONE } from "@/components/format/numbers";
@@ -11,6 +10,7 @@ import { PageHeader } from "@/components/shell/page-header";
 import { Badge } from "@/components/ui/badge";
 import { Section } from "@/components/ui/card";
 import { type Column, DataTable } from "@/components/ui/data-table";
+import { TextLink } from "@/components/ui/link";
 import { EmptyState } from "@/components/ui/states";
 import { Faint, Mono } from "@/components/ui/text";
 import type { BooksFinding, Coverage, PartKind } from "@/lib/contracts/books";
@@ -45,13 +45,7 @@ function Where({ tenant, from, to }: BooksFinding): ReactNode {
     from && to
       ? [`${base}/calls?${new URLSearchParams({ from, to })}`, "Open calls"]
       : [`${base}/ledger`, "Open ledger"];
-  return (
-    (tenant || from) && (
-      <Link href={href} className="font-medium text-accent hover:underline">
-        {label}
-      </Link>
-    )
-  );
+  return (tenant || from) && <TextLink href={href}>{label}</TextLink>;
 }
 
 const FINDINGS: Column<BooksFinding>[] = [

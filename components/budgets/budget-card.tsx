@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
 import { AmountMeter } from "@/components/billing/amount-meter";
-import { useKeys } from "@/components/calls/use-keys";
 import { countOf } from "@/components/format/numbers";
 import { formatZonedMinute } from "@/components/format/times";
 import { useMoney } from "@/components/format/use-money";
+import { useKeyName } from "@/components/keys/use-keys";
 import { useBrandName } from "@/components/shell/logo";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
@@ -64,12 +64,12 @@ function Progress({ budget: { id, amount, spent } }: { budget: BudgetStatus }): 
 export function BudgetCard({ budget, menu }: { budget: BudgetStatus; menu: ReactNode }): ReactNode {
   const { id, per, only, action, alertAt, setBy } = budget;
   const { exact } = useMoney();
-  const keys = useKeys(useTenantId());
+  const keyName = useKeyName(useTenantId());
   const brand = useBrandName();
   const setters = useInPortal()
     ? { plan: "your plan", operator: brand, tenant: "your team" }
     : { plan: "the plan", operator: "the operator", tenant: "the tenant" };
-  const nameOf = (id: string): string => (per === "key" && keys?.find((key) => key.id === id)?.name) || id;
+  const nameOf = (id: string): string => (per === "key" ? keyName(id) : id);
   return (
     <Card aria-label={id} className="mb-4 flex break-inside-avoid flex-col">
       <div className="flex flex-1 flex-col gap-3 p-4">

@@ -1,15 +1,16 @@
-import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useId } from "react";
 import { useForm, useFormContext, useWatch } from "react-hook-form";
 import { useCan } from "@/components/access/principal";
-import { useKeys } from "@/components/calls/use-keys";
 import { api, CREATE_ONLY } from "@/components/data/api";
+import { usePriceList } from "@/components/data/queries";
 import { useMoney } from "@/components/format/use-money";
 import { capitalise } from "@/components/format/words";
 import { AmountField, typedDollars } from "@/components/forms/amount-field";
 import { SelectField, TextField } from "@/components/forms/fields";
 import { ConfirmDialog, editorWords, FormDialog } from "@/components/forms/form-dialog";
 import { textOrNull, toText, toWhole } from "@/components/forms/values";
+import { useKeys } from "@/components/keys/use-keys";
+import { Options } from "@/components/ui/controls";
 import { FieldRow } from "@/components/ui/field";
 import { type Budget, budgetInput, budgetRoutes } from "@/lib/contracts/budgets";
 import type { Money } from "@/lib/core/amounts";
@@ -60,11 +61,7 @@ async function save(owner: BudgetOwner, money: Money, values: Values, isNew: boo
 function OnlyField({ per, tenant }: { per: BudgetScope; tenant?: string }): ReactNode {
   const list = useId();
   const keys = useKeys(tenant);
-  const { data: models } = useQuery({
-    queryKey: ["rates", tenant],
-    queryFn: () => api.getPriceList({ params: { tenant: tenant! } }),
-    enabled: useCan()("rates:read") && tenant !== undefined && per === "model",
-  });
+  const { data: models } = usePriceList(useCan()("rates:read") && per === "model" ? tenant : undefined);
   const noun = SCOPE_NOUNS[per];
   return (
     <>
@@ -94,11 +91,10 @@ function ScopeFields({ tenant }: { tenant?: string }): ReactNode {
   return (
     <FieldRow>
       <SelectField name="per" label="Applies to" onChange={({ target }) => follow(target.value)}>
-        {BUDGET_SCOPES.map((each) => (
-          <option key={each} value={each}>
-            {each === "tenant" ? "The whole account" : `${capitalise(SCOPE_NOUNS[each])}s`}
-          </option>
-        ))}
+        <Options
+          values={BUDGET_SCOPES}
+          labelOf={(each) => (each === "tenant" ? "The whole account" : `${capitalise(SCOPE_NOUNS[each])}s`)}
+        />
       </SelectField>
       {per !== "tenant" && <OnlyField per={per} tenant={tenant} />}
     </FieldRow>
@@ -135,11 +131,7 @@ export function BudgetDialog(props: BudgetDialogProps): ReactNode {
       <FieldRow>
         <AmountField name="amount" label="Amount" />
         <SelectField name="period" label="Period">
-          {PERIODS.map((period) => (
-            <option key={period} value={period}>
-              Each {period}
-            </option>
-          ))}
+          <Options values={PERIODS} labelOf={(period) => `Each ${period}`} />
         </SelectField>
       </FieldRow>
       <ScopeFields tenant={owner.tenant} />

@@ -6,11 +6,11 @@ import type { ReactNode } from "react";
 import { useCan, useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
-import { PageHeader } from "@/components/shell/page-header";
+import { PageOrTabHeader } from "@/components/shell/page-header";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { EmptyState, ErrorState, Skeleton } from "@/components/ui/states";
+import { EmptyState, Pending } from "@/components/ui/states";
 import { BudgetCard } from "./budget-card";
 import { useBudgetDialogs } from "./use-budget-dialogs";
 
@@ -19,11 +19,12 @@ export function BudgetsPage(): ReactNode {
   const inPortal = useInPortal();
   const mayWrite = useCan()("budgets:write");
   const { create, menu, dialog } = useBudgetDialogs({ tenant });
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["budgets", tenant],
     queryFn: () => api.listBudgets({ params: { tenant } }),
     refetchInterval: LIVE_MS,
   });
+  const { data } = query;
   const description = `Caps on spending, by the calendar${data ? ` in ${data.timeZone}` : ""}.`;
   const add = mayWrite && (
     <Button variant={inPortal ? "primary" : undefined} onClick={create}>
@@ -32,22 +33,8 @@ export function BudgetsPage(): ReactNode {
   );
   return (
     <>
-      {inPortal ? (
-        <PageHeader title="Budgets" description={description} actions={add} />
-      ) : (
-        <div className="-mb-2 flex min-h-8 items-center justify-between gap-4">
-          <p className="text-muted">{description}</p>
-          {add}
-        </div>
-      )}
-      {!data &&
-        (error ? (
-          <Card>
-            <ErrorState error={error} onRetry={refetch} />
-          </Card>
-        ) : (
-          <Skeleton className="h-48 w-full rounded-lg" />
-        ))}
+      <PageOrTabHeader title="Budgets" description={description} actions={add} />
+      {!data && <Pending query={query} className="h-48" />}
       {data?.items.length === 0 && (
         <Card>
           <EmptyState icon={PiggyBank} title="No budgets yet">

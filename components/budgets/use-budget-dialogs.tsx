@@ -1,6 +1,7 @@
 import { Pencil, Trash2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { Menu } from "@/components/ui/menu";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { Budget } from "@/lib/contracts/budgets";
 import { BudgetDialog, type BudgetOwner, DeleteBudgetDialog } from "./budget-dialog";
 
@@ -12,27 +13,27 @@ export interface BudgetDialogs {
 }
 
 export function useBudgetDialogs(owner: BudgetOwner): BudgetDialogs {
-  const [dialog, setDialog] = useState<ReactNode>();
-  const shared = { owner, onClose: () => setDialog(undefined) };
-  function menu(budget: Budget): ReactNode {
-    const edit = {
-      label: "Edit",
-      icon: Pencil,
-      onSelect: () => setDialog(<BudgetDialog {...shared} existing={budget} />),
-    };
-    const remove = {
-      label: "Delete",
-      icon: Trash2,
-      danger: true,
-      onSelect: () => setDialog(<DeleteBudgetDialog {...shared} existing={budget} />),
-    };
-    const inherited = budget.setBy === "plan" && owner.plan === undefined;
+  const [dialog, opener] = useDialog();
+  function menu(existing: Budget): ReactNode {
+    const inherited = existing.setBy === "plan" && owner.plan === undefined;
     return (
       <Menu
-        label={`Actions for ${budget.id}`}
-        actions={inherited ? [{ ...edit, label: "Override" }] : [edit, remove]}
+        label={`Actions for ${existing.id}`}
+        actions={[
+          {
+            label: inherited ? "Override" : "Edit",
+            icon: Pencil,
+            onSelect: opener(BudgetDialog, { owner, existing }),
+          },
+          !inherited && {
+            label: "Delete",
+            icon: Trash2,
+            danger: true,
+            onSelect: opener(DeleteBudgetDialog, { owner, existing }),
+          },
+        ]}
       />
     );
   }
-  return { create: () => setDialog(<BudgetDialog {...shared} />), menu, dialog };
+  return { create: opener(BudgetDialog, { owner }), menu, dialog };
 }

@@ -7,8 +7,7 @@ import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
 import { useMoney } from "@/components/format/use-money";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
-import { Card } from "@/components/ui/card";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import { MEASURES, measuresIn } from "@/components/usage/measures";
 import { ReportFrame } from "@/components/usage/report-frame";
 import { UsageChart } from "@/components/usage/usage-chart";
@@ -32,11 +31,12 @@ function Savings(): ReactNode {
 
 export function CachePage(): ReactNode {
   const tenant = useTenantId();
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["cache", tenant],
     queryFn: () => api.getCache({ params: { tenant } }),
     refetchInterval: LIVE_MS,
   });
+  const { data } = query;
   return (
     <div className="flex flex-col gap-4">
       <Savings />
@@ -46,9 +46,7 @@ export function CachePage(): ReactNode {
           <CacheContents tenant={tenant} cache={data} />
         </div>
       ) : (
-        <Card>
-          {error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-64 w-full" />}
-        </Card>
+        <Pending query={query} className="h-64" />
       )}
     </div>
   );

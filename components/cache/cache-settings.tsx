@@ -1,12 +1,11 @@
 import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
-import { toast } from "sonner";
 import { api } from "@/components/data/api";
 import { countOf } from "@/components/format/numbers";
 import { CheckboxField, SelectField, TextField } from "@/components/forms/fields";
 import { SettingsForm } from "@/components/forms/settings-form";
 import { changesOf, toWhole } from "@/components/forms/values";
-import { Card } from "@/components/ui/card";
+import { Options } from "@/components/ui/controls";
 import { FieldRow } from "@/components/ui/field";
 import { cacheInput, type ResponseCache } from "@/lib/contracts/cache";
 
@@ -26,38 +25,32 @@ export function CacheSettings({ tenant, cache }: { tenant: string; cache: Respon
   });
   const lifetimes = [...new Set([...LIFETIMES, lifetimeSeconds])].sort((a, b) => a - b);
   return (
-    <Card aria-label="Settings">
-      <SettingsForm
-        permission="cache:write"
-        form={form}
-        save={(values) => {
-          const chosen = {
-            enabled: values.enabled,
-            lifetimeSeconds: Number(values.lifetimeSeconds),
-            maxMegabytes: toWhole(values.maxMegabytes),
-          };
-          const body = cacheInput.parse(changesOf({ enabled, lifetimeSeconds, maxMegabytes }, chosen));
-          return api.putCache({ params: { tenant }, body });
-        }}
-        onSaved={() => toast.success("Saved the cache's settings")}
-      >
-        <CheckboxField
-          name="enabled"
-          label="Answer repeated requests from the cache"
-          hint={`Answers are stored encrypted. An identical request gets the same one, for ${cache.hitPercent}% of the charge.`}
-        />
-        <FieldRow>
-          <SelectField name="lifetimeSeconds" label="Keep answers for">
-            {lifetimes.map((seconds) => (
-              <option key={seconds} value={seconds}>
-                {lifetimeText(seconds)}
-              </option>
-            ))}
-          </SelectField>
-          <TextField name="maxMegabytes" label="Size" unit="MB" inputMode="numeric" />
-        </FieldRow>
-        <p className="text-xs text-muted">Turning it off, or lowering either figure, empties it.</p>
-      </SettingsForm>
-    </Card>
+    <SettingsForm
+      permission="cache:write"
+      form={form}
+      save={(values) => {
+        const chosen = {
+          enabled: values.enabled,
+          lifetimeSeconds: Number(values.lifetimeSeconds),
+          maxMegabytes: toWhole(values.maxMegabytes),
+        };
+        const body = cacheInput.parse(changesOf({ enabled, lifetimeSeconds, maxMegabytes }, chosen));
+        return api.putCache({ params: { tenant }, body });
+      }}
+      done="Saved the cache's settings"
+    >
+      <CheckboxField
+        name="enabled"
+        label="Answer repeated requests from the cache"
+        hint={`Answers are stored encrypted. An identical request gets the same one, for ${cache.hitPercent}% of the charge.`}
+      />
+      <FieldRow>
+        <SelectField name="lifetimeSeconds" label="Keep answers for">
+          <Options values={lifetimes} labelOf={lifetimeText} />
+        </SelectField>
+        <TextField name="maxMegabytes" label="Size" unit="MB" inputMode="numeric" />
+      </FieldRow>
+      <p className="text-xs text-muted">Turning it off, or lowering either figure, empties it.</p>
+    </SettingsForm>
   );
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Dialog, DialogBody } from "@/components/ui/dialog";
-import { Mono, TextLink } from "@/components/ui/text";
+import { TextLink } from "@/components/ui/link";
+import { Mono } from "@/components/ui/text";
 import { useScope } from "@/components/usage/use-scope";
 import { CallExplanation } from "./call-explanation";
 

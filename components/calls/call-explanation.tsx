@@ -4,16 +4,16 @@ import { useInPortal } from "@/components/access/principal";
 import { CallStanding } from "@/components/cases/call-standing";
 import { DisputeButton } from "@/components/cases/dispute";
 import { api } from "@/components/data/api";
+import { Amount } from "@/components/format/amounts";
 import { formatDatedMinute } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
 import { modeLabel } from "@/components/sheets/classes";
 import { SheetView } from "@/components/sheets/sheet-view";
-import { useTenantId } from "@/components/tenants/use-tenant-id";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { CodeBlock } from "@/components/ui/copy";
 import { Fold } from "@/components/ui/fold";
 import { Notice } from "@/components/ui/notice";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import { type CallDetail, callDetail } from "@/lib/contracts/calls";
 import { tenantsView } from "@/lib/contracts/operator-only";
 import type { CallFlag } from "@/lib/core/calls";
@@ -97,9 +97,9 @@ function Explanation({ call }: { call: CallDetail }): ReactNode {
 
 /** All that explains a call's charge. In the portal even an operator gets only what the tenant does. */
 export function CallExplanation({ id }: { id: string }): ReactNode {
-  const tenant = useTenantId() as string | undefined;
+  const tenant = usePageTenant();
   const inPortal = useInPortal();
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["call", id, tenant, inPortal],
     queryFn: async () => {
       const call = await (tenant
@@ -108,6 +108,7 @@ export function CallExplanation({ id }: { id: string }): ReactNode {
       return inPortal ? (tenantsView(callDetail, call, () => true) as CallDetail) : call;
     },
   });
+  const { data } = query;
   if (data) return <Explanation call={data} />;
-  return error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-dvh w-full" />;
+  return <Pending bare query={query} className="h-dvh" />;
 }

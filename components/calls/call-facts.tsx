@@ -1,4 +1,3 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { useCan, useInPortal } from "@/components/access/principal";
 import { formatMoney } from "@/components/format/money";
@@ -6,8 +5,10 @@ import { formatCount } from "@/components/format/numbers";
 import { formatDatedMinute, formatSecond } from "@/components/format/times";
 import { useMoney } from "@/components/format/use-money";
 import { routeLabel } from "@/components/sheets/classes";
+import { useTenantBase } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Fact, Facts } from "@/components/ui/facts";
+import { Link } from "@/components/ui/link";
 import { Faint, Mono } from "@/components/ui/text";
 import type { CallDetail } from "@/lib/contracts/calls";
 import { inputTokens, outputTokens } from "@/lib/core/usage";
@@ -26,7 +27,7 @@ function Drift({ actual, estimate }: { actual: number; estimate: number | null }
 export function CallFacts({ call }: { call: CallDetail }): ReactNode {
   const inPortal = useInPortal();
   const money = useMoney();
-  const base = `${inPortal ? "/portal" : "/tenants"}/${call.tenant}`;
+  const base = useTenantBase(call.tenant);
   const showsPast = useCan(call.tenant)("billing:read");
   return (
     <Facts>

@@ -1,100 +1,28 @@
 import { ListFilter, Search, X } from "lucide-react";
-import { parseAsString, useQueryStates } from "nuqs";
 import { type ReactNode, type SubmitEvent, useState } from "react";
 import { useInPortal } from "@/components/access/principal";
 import { useMoney } from "@/components/format/use-money";
 import { amountInput } from "@/components/forms/amount-field";
 import { Button } from "@/components/ui/button";
-import { Input, Select } from "@/components/ui/controls";
+import { Input, LabelledOptions, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Popover } from "@/components/ui/popover";
-import { callRoutes, type FLAG_FILTERS, type STATUS_FILTERS } from "@/lib/contracts/calls";
+import { callRoutes } from "@/lib/contracts/calls";
 import { DECIMAL_PATTERN } from "@/lib/core/money";
-import { useKeys } from "./use-keys";
-
-const LABELS = {
-  tenant: "Tenant",
-  status: "Status",
-  model: "Model",
-  key: "Key",
-  provider: "Provider",
-  tag: "Tag",
-  endUser: "End user",
-  flag: "Flag",
-  minCharge: "Minimum charge",
-  entry: "Ledger entry",
-};
-type Name = keyof typeof LABELS;
-type Values = Partial<Record<Name, string>>;
-const NAMES = Object.keys(LABELS) as Name[];
-const PARAMETERS = Object.fromEntries(
-  [...NAMES, "search"].map((name) => [name, parseAsString.withDefault("")]),
-);
-
-const STATUSES: Record<(typeof STATUS_FILTERS)[number], string> = {
-  ok: "OK",
-  error: "Failed or lost",
-  failed: "Failed",
-  stopped: "Stopped",
-  lost: "Lost",
-};
-const FLAGS: Record<(typeof FLAG_FILTERS)[number], string> = {
-  estimated: "Estimated",
-  overrun: "Over its hold",
-  client_left: "Client left",
-  bulk: "Bulk lane",
-  batch: "Batch",
-  own_key: "Own key",
-  cache_hit: "Response cache hit",
-  translated: "Translated",
-  capped: "Output capped",
-  inconsistent_usage: "Inconsistent usage",
-  unpriced_usage: "Unpriced usage",
-};
-
-export interface Filters {
-  /** Those that this page offers. */
-  names: Name[];
-  values: Values;
-  /** The words for the values of a filter that is chosen from a list. */
-  choices: Partial<Record<Name, Record<string, string>>>;
-  search: string;
-  set: (values: Values & { search?: string }) => void;
-  clear: () => void;
-}
-
-/** The filters in the address. `tenant` is the page's own, if it has one. */
-export function useFilters(tenant: string | undefined): Filters {
-  const [address, set] = useQueryStates(PARAMETERS, { history: "push" });
-  const inPortal = useInPortal();
-  const names = NAMES.filter(
-    (name) => name !== (tenant ? "tenant" : "entry") && !(name === "provider" && inPortal),
-  );
-  const keys = useKeys(tenant ?? (address.tenant || undefined));
-  const key =
-    keys && Object.fromEntries(keys.map(({ id, name, hint }) => [id, hint ? `${name} …${hint}` : name]));
-  return {
-    names,
-    values: Object.fromEntries(names.flatMap((name) => (address[name] ? [[name, address[name]]] : []))),
-    choices: { status: STATUSES, flag: FLAGS, key },
-    search: address.search!,
-    set: (values) => void set(values, { history: "search" in values ? "replace" : "push" }),
-    clear: () => void set(null),
-  };
-}
+import { FILTER_LABELS, type FilterName, type Filters, type FilterValues } from "./use-filters";
 
 /** The address has it in dollars, or holds whatever was typed there. */
-function leastCharge({ minCharge = "" }: Values, write: (dollars: string) => string): string {
+function leastCharge({ minCharge = "" }: FilterValues, write: (dollars: string) => string): string {
   return DECIMAL_PATTERN.test(minCharge) ? write(minCharge) : minCharge;
 }
 
 function FilterForm({ filters, close }: { filters: Filters; close: () => void }): ReactNode {
   const money = useMoney();
-  const [typed, setTyped] = useState<Values>({
+  const [typed, setTyped] = useState<FilterValues>({
     ...filters.values,
     minCharge: leastCharge(filters.values, money.toTyped),
   });
-  const [errors, setErrors] = useState<Values>({});
+  const [errors, setErrors] = useState<FilterValues>({});
   function apply(event: SubmitEvent): void {
     event.preventDefault();
     const minCharge = typed.minCharge?.trim() ? money.fromTyped(typed.minCharge) : "";
@@ -117,15 +45,11 @@ function FilterForm({ filters, close }: { filters: Filters; close: () => void })
         const onChange = ({ target }: { target: { value: string } }): void =>
           setTyped({ ...typed, [name]: target.value });
         return (
-          <Field key={name} label={LABELS[name]} error={errors[name]}>
+          <Field key={name} label={FILTER_LABELS[name]} error={errors[name]}>
             {(control) =>
               choices ? (
                 <Select {...control} value={value} onChange={onChange}>
-                  {Object.entries({ [value]: value, "": "Any", ...choices }).map(([each, label]) => (
-                    <option key={each} value={each}>
-                      {label}
-                    </option>
-                  ))}
+                  <LabelledOptions labels={{ [value]: value, "": "Any", ...choices }} />
                 </Select>
               ) : (
                 <Input
@@ -162,7 +86,7 @@ export function FilterMenu({ filters }: { filters: Filters }): ReactNode {
 
 export function FilterChips({ filters: { values, choices, set } }: { filters: Filters }): ReactNode {
   const money = useMoney();
-  return (Object.entries(values) as [Name, string][]).map(([name, value]) => (
+  return (Object.entries(values) as [FilterName, string][]).map(([name, value]) => (
     <button
       key={name}
       type="button"
@@ -170,7 +94,7 @@ export function FilterChips({ filters: { values, choices, set } }: { filters: Fi
       onClick={() => set({ [name]: "" })}
       className="flex h-7 max-w-full items-center gap-1.5 rounded-full border bg-wash pr-2 pl-2.5 text-xs hover:bg-hover"
     >
-      <span className="shrink-0 text-muted">{LABELS[name]}</span>{" "}
+      <span className="shrink-0 text-muted">{FILTER_LABELS[name]}</span>{" "}
       <span className="truncate font-medium">
         {name === "minCharge"
           ? leastCharge(values, money.exact)

@@ -1,7 +1,8 @@
 import { Check } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
+import { Amount } from "@/components/format/amounts";
 import { formatMoney } from "@/components/format/money";
-import { Amount, useMoney } from "@/components/format/use-money";
+import { useMoney } from "@/components/format/use-money";
 import { formatCompact, formatCount } from "@/components/format/numbers";
 import { CLASS_LABELS } from "@/components/format/words";
 import { FEE_UNITS, modeLabel, tierLabel } from "@/components/sheets/classes";

@@ -8,16 +8,17 @@ import { DisputeButton, type Matter } from "@/components/cases/dispute";
 import { RangePicker } from "@/components/charts/range-picker";
 import { type Range, useRange } from "@/components/charts/use-range";
 import { formatDatedMinute } from "@/components/format/times";
-import { useTenantId } from "@/components/tenants/use-tenant-id";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
 import { Live } from "@/components/ui/live";
 import { EmptyState } from "@/components/ui/states";
 import { hrefOf } from "@/lib/client/client";
 import type { Call, CallFilters } from "@/lib/contracts/calls";
 import { Notice } from "@/components/ui/notice";
-import { FilterChips, FilterMenu, type Filters, SearchBox, useFilters } from "./call-filters";
+import { FilterChips, FilterMenu, SearchBox } from "./call-filters";
 import { CallRows } from "./call-rows";
 import { NoCalls } from "./calls-table";
+import { type Filters, useFilters } from "./use-filters";
 import { useCalls } from "./use-calls";
 
 /** An id names one call, so a search sets the range and the filters aside. The API checks the values. */
@@ -62,7 +63,7 @@ function NoMatch({ filters, range }: { filters: Filters; range: Range }): ReactN
 
 /** The calls of the tenant whose page this is, or else of all. */
 export function CallLog(): ReactNode {
-  const tenant = useTenantId() as string | undefined;
+  const tenant = usePageTenant();
   const view = useInPortal() ? "tenant" : undefined;
   const range = useRange("all");
   const filters = useFilters(tenant);

@@ -3,7 +3,8 @@
 import type { ReactNode } from "react";
 import { PageHeader } from "@/components/shell/page-header";
 import { Card, Section } from "@/components/ui/card";
-import { Mono, TextLink } from "@/components/ui/text";
+import { TextLink } from "@/components/ui/link";
+import { Mono } from "@/components/ui/text";
 import { useScope } from "@/components/usage/use-scope";
 import { CallExplanation } from "./call-explanation";
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { GRANT_LABELS } from "@/components/billing/words";
+import { Amount } from "@/components/format/amounts";
 import { formatDate, formatSecond } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
 import { Card } from "@/components/ui/card";
 import { Faint, Mono } from "@/components/ui/text";
 import type { CallPayment as Payment } from "@/lib/contracts/calls";

@@ -1,9 +1,10 @@
 import { DateTime } from "luxon";
 import type { ReactNode } from "react";
+import { AlignedAmount } from "@/components/format/amounts";
 import { formatCount, formatDuration } from "@/components/format/numbers";
 import { type Column, DataTable, RowButton } from "@/components/ui/data-table";
 import type { Loadable } from "@/components/ui/states";
-import { AlignedMoney, Faint } from "@/components/ui/text";
+import { Faint } from "@/components/ui/text";
 import type { Call } from "@/lib/contracts/calls";
 import { inputTokens, outputTokens } from "@/lib/core/usage";
 import { CallDialog } from "./call-dialog";
@@ -54,7 +55,7 @@ const COLUMNS: Column<Call>[] = [
     header: "Charge",
     width: "sm:w-36",
     kind: "number",
-    cell: ({ charge }) => <AlignedMoney amount={charge} />,
+    cell: ({ charge }) => <AlignedAmount of={charge} />,
   },
 ];
 

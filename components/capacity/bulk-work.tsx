@@ -2,18 +2,18 @@ import { useQuery } from "@tanstack/react-query";
 import { CircleX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useCan } from "@/components/access/principal";
-import { leadingColumns } from "@/components/batches/batches-page";
-import { CancelDialog, isCancellable, titleOf } from "@/components/batches/parts";
+import { CancelDialog, isCancellable, leadingColumns, titleOf } from "@/components/batches/parts";
 import { causeOfPause } from "@/components/batches/standing";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
+import { Amount } from "@/components/format/amounts";
 import { formatCount, NONE } from "@/components/format/numbers";
-import { Amount } from "@/components/format/use-money";
 import { IconButton } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
-import { type Column, DataTable, NoRows } from "@/components/ui/data-table";
+import { type Column, DataTable, NoRows, TableNote } from "@/components/ui/data-table";
 import { Fact, Facts } from "@/components/ui/facts";
-import { Faint, TextLink } from "@/components/ui/text";
+import { TextLink } from "@/components/ui/link";
+import { Faint } from "@/components/ui/text";
 import type { Batch, BulkWork as Work } from "@/lib/contracts/batches";
 
 function Where(batch: Batch): ReactNode {
@@ -25,11 +25,7 @@ const COLUMNS: Column<Batch>[] = [
   {
     header: "Tenant",
     from: "md",
-    cell: ({ tenant }) => (
-      <TextLink href={`/tenants/${tenant}/batches`} prefetch={false}>
-        {tenant}
-      </TextLink>
-    ),
+    cell: ({ tenant }) => <TextLink href={`/tenants/${tenant}/batches`}>{tenant}</TextLink>,
   },
   ...leadingColumns(({ tenant, id }) => `/tenants/${tenant}/batches/${id}`),
   { header: "Where it stands", from: "lg", cell: Where },
@@ -92,9 +88,7 @@ export function BulkWork(): ReactNode {
         footer={
           data &&
           data.open > data.items.length && (
-            <p className="border-t px-4 py-2 text-xs text-muted">
-              The {data.items.length} with the most lines left
-            </p>
+            <TableNote>The {data.items.length} with the most lines left</TableNote>
           )
         }
       />

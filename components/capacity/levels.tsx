@@ -1,10 +1,10 @@
 import { Gauge } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { formatCount } from "@/components/format/numbers";
 import { capitalise, LIMIT_WORDS } from "@/components/format/words";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
 import { Meter } from "@/components/ui/meter";
 import { EmptyState } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";

@@ -1,20 +1,16 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { countOf, formatCompact, formatCount, formatDuration } from "@/components/format/numbers";
 import { Badge } from "@/components/ui/badge";
 import { Section } from "@/components/ui/card";
 import { type Column, DataTable, NoRows } from "@/components/ui/data-table";
+import { RowLink } from "@/components/ui/link";
 import { Meter } from "@/components/ui/meter";
 import { type ProviderCapacity, USER_MINUTES } from "@/lib/contracts/capacity";
 import { tokensOf } from "./hour-charts";
 
 const TENANT: Column<{ tenant: string }> = {
   header: "Tenant",
-  cell: ({ tenant }) => (
-    <Link href={`/tenants/${tenant}`} className="rounded-sm font-medium hover:underline">
-      {tenant}
-    </Link>
-  ),
+  cell: ({ tenant }) => <RowLink href={`/tenants/${tenant}`}>{tenant}</RowLink>,
 };
 
 const LINE_COLUMNS: Column<ProviderCapacity["waiting"][number]>[] = [

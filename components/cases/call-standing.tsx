@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
-import { Amount } from "@/components/format/use-money";
+import { Amount } from "@/components/format/amounts";
 import { Notice } from "@/components/ui/notice";
 import { LinkToCase } from "./parts";
 

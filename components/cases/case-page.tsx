@@ -1,28 +1,29 @@
 "use client";
 
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Check, Download, RotateCcw } from "lucide-react";
+import { Check, RotateCcw } from "lucide-react";
 import { useParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useCan, useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
+import { Amount } from "@/components/format/amounts";
 import { countOf } from "@/components/format/numbers";
-import { formatDatedMinute } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
+import { formatDatedMinute, formatPeriod } from "@/components/format/times";
 import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
+import { DownloadLink } from "@/components/ui/download-link";
 import { Fact } from "@/components/ui/facts";
-import { ErrorState, Skeleton } from "@/components/ui/states";
-import { TextLink } from "@/components/ui/text";
+import { TextLink } from "@/components/ui/link";
+import { Pending } from "@/components/ui/states";
 import { hrefOf } from "@/lib/client/client";
 import type { CaseChange, CaseDetail } from "@/lib/contracts/cases";
 import { Conversation } from "./conversation";
 import { FrozenEvidence } from "./evidence";
 import { OwnerSelect } from "./owner-select";
-import { CaseStatus, formatPeriod } from "./parts";
+import { CaseStatus } from "./parts";
 import { Refunds } from "./refunds";
 
 interface PartProps {
@@ -67,13 +68,7 @@ function Details({ detail, base }: PartProps): ReactNode {
   const can = useCan(tenant);
   const { change } = useChange(id);
   const params = { tenant, case: id };
-  const file = (href: string, label: string): ReactNode => (
-    <Button asChild>
-      <a href={href} download>
-        <Download className="text-faint" /> {label}
-      </a>
-    </Button>
-  );
+
   return (
     <Section title="Details">
       <Card>
@@ -99,8 +94,10 @@ function Details({ detail, base }: PartProps): ReactNode {
         </dl>
         {can("calls:read") && (
           <div className="flex flex-wrap gap-2 border-t p-4">
-            {can("billing:read") && file(hrefOf("exportEvidencePack", { params }), "Evidence pack")}
-            {file(hrefOf("exportCaseCalls", { params }), "Calls as CSV")}
+            {can("billing:read") && (
+              <DownloadLink href={hrefOf("exportEvidencePack", { params })}>Evidence pack</DownloadLink>
+            )}
+            <DownloadLink href={hrefOf("exportCaseCalls", { params })}>Calls as CSV</DownloadLink>
           </div>
         )}
       </Card>
@@ -112,26 +109,17 @@ export function CasePage(): ReactNode {
   const params = useParams<{ tenant: string; case: string }>();
   const inPortal = useInPortal();
   const can = useCan();
-  const {
-    data: detail,
-    error,
-    refetch,
-  } = useQuery({
+  const query = useQuery({
     queryKey: ["case", params.case, inPortal],
     queryFn: () => (inPortal ? api.getTenantCase({ params }) : api.getCase({ params })),
     refetchInterval: LIVE_MS,
   });
+  const { data: detail } = query;
   if (!detail) {
     return (
       <>
         <PageHeader title="Case" description={params.case} />
-        {error ? (
-          <Card>
-            <ErrorState error={error} onRetry={refetch} />
-          </Card>
-        ) : (
-          <Skeleton className="h-96 w-full" />
-        )}
+        <Pending query={query} className="h-96" />
       </>
     );
   }

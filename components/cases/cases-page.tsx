@@ -1,23 +1,23 @@
 "use client";
 
 import { LifeBuoy } from "lucide-react";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
+import { Amount } from "@/components/format/amounts";
 import { formatDatedMinute } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
 import { capitalise } from "@/components/format/words";
 import { PageHeader } from "@/components/shell/page-header";
-import { useTenantId } from "@/components/tenants/use-tenant-id";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
 import { Input } from "@/components/ui/controls";
 import { type Column, DataTable } from "@/components/ui/data-table";
+import { RowLink, TextLink } from "@/components/ui/link";
 import { Segmented } from "@/components/ui/segmented";
 import { EmptyState } from "@/components/ui/states";
-import { Faint, TextLink } from "@/components/ui/text";
+import { Faint } from "@/components/ui/text";
 import { type Case, CASE_FILTERS, NOBODY } from "@/lib/contracts/cases";
 import { slug } from "@/lib/contracts/fields";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/lib/core/time";
@@ -35,25 +35,21 @@ function formatAge({ createdAt, resolvedAt }: Case): string {
   return ms < 2 * DAY_MS ? `${Math.floor(ms / HOUR_MS)} h` : `${Math.floor(ms / DAY_MS)} days`;
 }
 
-function columnsOf(path: string, ofAllTenants: boolean, inPortal: boolean): Column<Case>[] {
-  const columns: (Column<Case> | false)[] = [
+function columnsOf(path: string, ofAllTenants: boolean, inPortal: boolean): (Column<Case> | false)[] {
+  return [
     {
       header: "Case",
       cell: ({ id, title }) => (
-        <Link href={`${path}/${id}`} prefetch={false} title={title} className="rounded-sm font-medium">
+        <RowLink href={`${path}/${id}`} title={title}>
           {title}
-        </Link>
+        </RowLink>
       ),
     },
     ofAllTenants && {
       header: "Tenant",
       width: "w-40",
       from: "md",
-      cell: ({ tenant }) => (
-        <TextLink href={`/tenants/${tenant}/cases`} prefetch={false}>
-          {tenant}
-        </TextLink>
-      ),
+      cell: ({ tenant }) => <TextLink href={`/tenants/${tenant}/cases`}>{tenant}</TextLink>,
     },
     { header: "Status", width: "w-34", cell: (row) => <CaseStatus {...row} /> },
     { header: "About", width: "w-24", from: "lg", cell: formatMatter },
@@ -78,12 +74,11 @@ function columnsOf(path: string, ofAllTenants: boolean, inPortal: boolean): Colu
       cell: (row) => <span title={`Opened ${formatDatedMinute(row.createdAt)}`}>{formatAge(row)}</span>,
     },
   ];
-  return columns.filter((column) => column !== false);
 }
 
 /** The cases of the tenant whose page this is, or else the queue of all. */
 export function CasesTable(): ReactNode {
-  const own = useTenantId() as string | undefined;
+  const own = usePageTenant();
   const inPortal = useInPortal();
   const path = useCasesPath();
   const router = useRouter();
@@ -156,7 +151,7 @@ export function CasesTable(): ReactNode {
 }
 
 export function CasesPage(): ReactNode {
-  const tenant = useTenantId() as string | undefined;
+  const tenant = usePageTenant();
   return (
     <>
       <PageHeader

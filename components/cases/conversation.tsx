@@ -5,7 +5,7 @@ import { useCan, useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { formatDatedMinute } from "@/components/format/times";
 import { formatActor } from "@/components/format/words";
-import { FormFault } from "@/components/forms/fields";
+import { FormFault, TextAreaField } from "@/components/forms/fields";
 import { useSubmit } from "@/components/forms/use-submit";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
@@ -13,7 +13,6 @@ import { cn } from "@/components/ui/cn";
 import { Segmented } from "@/components/ui/segmented";
 import { Faint } from "@/components/ui/text";
 import type { CaseDetail, CaseMessage } from "@/lib/contracts/cases";
-import { ParagraphsField } from "./parts";
 
 const MODES = [
   { value: "reply", label: "Reply" },
@@ -64,7 +63,7 @@ function Composer({ id, tenant, status }: CaseDetail): ReactNode {
         onSubmit={onSubmit}
         className={cn("flex flex-col gap-3 border-t p-4", isNote ? "bg-warn/5" : "bg-wash")}
       >
-        <ParagraphsField
+        <TextAreaField
           name="text"
           label={isNote ? "Note" : "Message"}
           hint={inPortal ? forTenant : forSupport}

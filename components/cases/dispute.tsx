@@ -1,19 +1,19 @@
 import { Flag, Plus } from "lucide-react";
-import { useRouter } from "next/navigation";
 import { type ComponentProps, type ReactNode, useState } from "react";
 import { useForm, useWatch } from "react-hook-form";
 import { useCan, useInPortal } from "@/components/access/principal";
 import { useBrowserZone } from "@/components/charts/use-range";
 import { api } from "@/components/data/api";
 import { countOf } from "@/components/format/numbers";
-import { SelectField, TextField } from "@/components/forms/fields";
+import { formatPeriod } from "@/components/format/times";
+import { SelectField, TextAreaField, TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
 import { Button } from "@/components/ui/button";
 import { FieldRow } from "@/components/ui/field";
 import type { Input } from "@/lib/client/client";
 import type { Routes } from "@/lib/contracts/routes";
 import { SluiceError } from "@/lib/core/errors";
-import { formatPeriod, ParagraphsField, useCasesPath } from "./parts";
+import { useCasesPath } from "./parts";
 
 export type Matter = Omit<Input<Routes["openCase"]>["body"], "reason">;
 
@@ -54,7 +54,7 @@ function MatterFields(): ReactNode {
           <TextField name="to" label="Last day" type="date" hint="Empty for one day." />
         </FieldRow>
       )}
-      {about === "calls" && <ParagraphsField name="calls" label="Call IDs" hint="One on each line." />}
+      {about === "calls" && <TextAreaField ids name="calls" label="Call IDs" hint="One on each line." />}
       {about === "topUp" && (
         <TextField name="topUp" label="Top-up ID" hint="Or start from its row in Top-ups." />
       )}
@@ -70,7 +70,6 @@ interface DisputeProps {
 }
 
 export function DisputeDialog({ tenant, matter, onClose }: DisputeProps): ReactNode {
-  const router = useRouter();
   const path = useCasesPath();
   const inPortal = useInPortal();
   const zone = useBrowserZone();
@@ -89,15 +88,12 @@ export function DisputeDialog({ tenant, matter, onClose }: DisputeProps): ReactN
           body: { ...(matter ?? matterIn(values, zone)), reason: values.reason },
         });
       }}
-      onSaved={({ id }) => {
-        onClose();
-        router.push(`${path}/${id}`);
-      }}
+      leadsTo={({ id }) => `${path}/${id}`}
       onClose={onClose}
     >
       {!tenant && <TextField name="tenant" label="Tenant ID" />}
       {!matter && <MatterFields />}
-      <ParagraphsField
+      <TextAreaField
         name="reason"
         label="What is wrong?"
         hint={inPortal ? "Support answers in the case." : "The tenant reads it."}

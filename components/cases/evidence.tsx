@@ -1,17 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
+import { Amount } from "@/components/format/amounts";
 import { countOf, formatCount } from "@/components/format/numbers";
 import { formatDatedMinute, formatSecond } from "@/components/format/times";
-import { Amount, useMoney } from "@/components/format/use-money";
+import { useMoney } from "@/components/format/use-money";
 import { CLASS_LABELS } from "@/components/format/words";
 import { Badge } from "@/components/ui/badge";
 import { Card, Section } from "@/components/ui/card";
 import { type Column, DataTable } from "@/components/ui/data-table";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Fold } from "@/components/ui/fold";
-import { ErrorState, Skeleton } from "@/components/ui/states";
-import { Faint, Mono, TextLink } from "@/components/ui/text";
+import { TextLink } from "@/components/ui/link";
+import { Pending } from "@/components/ui/states";
+import { Faint, Mono } from "@/components/ui/text";
 import type { Evidence, EvidenceGroup, ItemisedCall } from "@/lib/contracts/case-evidence";
 import type { CaseDetail } from "@/lib/contracts/cases";
 import { formatPrice } from "@/lib/core/currencies";
@@ -57,9 +59,7 @@ function Itemised({ call, base }: { call: ItemisedCall; base: string }): ReactNo
   return (
     <li className="px-4 py-3 tabular-nums">
       <p className="flex flex-wrap items-center gap-x-2">
-        <TextLink href={`${base}/calls/${call.id}`} prefetch={false}>
-          {formatSecond(call.startedAt)}
-        </TextLink>
+        <TextLink href={`${base}/calls/${call.id}`}>{formatSecond(call.startedAt)}</TextLink>
         <span className="text-muted">{call.model}</span>
         {call.status !== "ok" && <Badge tone="bad">{call.status}</Badge>}
         {call.estimated && <Badge tone="warn">Estimated</Badge>}
@@ -132,19 +132,18 @@ function Contents({ evidence, base }: { evidence: Evidence; base: string }): Rea
 /** `base` is where the tenant's pages lie. */
 export function FrozenEvidence({ detail, base }: { detail: CaseDetail; base: string }): ReactNode {
   const { id, tenant, digest, createdAt } = detail;
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["evidence", id],
     queryFn: () => api.getEvidence({ params: { tenant, case: id } }),
     staleTime: "static",
   });
+  const { data } = query;
   return (
     <Section
       title="Evidence"
       actions={<span className="text-xs text-faint">Frozen on {formatDatedMinute(createdAt)}</span>}
     >
-      {data && <Contents evidence={data} base={base} />}
-      {!data &&
-        (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-40 w-full" />)}
+      {data ? <Contents evidence={data} base={base} /> : <Pending query={query} className="h-40" />}
       <p className="truncate text-xs text-faint">
         SHA-256 <Mono>{digest}</Mono>
       </p>

@@ -1,34 +1,34 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { useForm } from "react-hook-form";
-import { toast } from "sonner";
 import { Permitted, useInPortal, usePrincipal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
+import { useRefundRules } from "@/components/data/queries";
+import { Amount } from "@/components/format/amounts";
 import { formatMoney } from "@/components/format/money";
 import { formatDatedMinute } from "@/components/format/times";
-import { Amount } from "@/components/format/use-money";
 import { formatActor } from "@/components/format/words";
 import { AmountField } from "@/components/forms/amount-field";
+import { TextAreaField } from "@/components/forms/fields";
 import { ConfirmDialog, FormDialog } from "@/components/forms/form-dialog";
-import { newIdempotencyKey } from "@/components/forms/values";
+import { useIdempotencyKey } from "@/components/forms/use-idempotency-key";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
+import { useDialog } from "@/components/ui/use-dialog";
 import { type CaseDetail, type Refund, refundInput } from "@/lib/contracts/cases";
-import { ParagraphsField } from "./parts";
 
 function RefundDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
   const params = { case: id };
-  // One key for as long as the dialog is open: trying again after a lost answer cannot refund twice.
-  const [idempotencyKey] = useState(newIdempotencyKey);
+  const headers = useIdempotencyKey();
   const { data, error } = useQuery({
     queryKey: ["case-standing", id],
     queryFn: () => api.getCaseStanding({ params }),
   });
-  const rules = useQuery({ queryKey: ["refund-rules"], queryFn: () => api.getRefundRules() }).data;
+  const rules = useRefundRules().data;
   const form = useForm({
     values: { amount: data?.standing ?? "", reason: "" },
     resetOptions: { keepDirtyValues: true },
@@ -43,16 +43,13 @@ function RefundDialog({ id, onClose }: { id: string; onClose: () => void }): Rea
       save={({ amount, reason }) =>
         api.requestRefund({
           params,
-          headers: { "idempotency-key": idempotencyKey },
+          headers,
           body: refundInput.parse({ amount: amount.trim(), reason }),
         })
       }
-      onSaved={({ status, amount }) => {
-        toast.success(
-          status === "posted" ? `Refunded ${formatMoney(amount)}` : "The refund waits for a second person",
-        );
-        onClose();
-      }}
+      done={({ status, amount }) =>
+        status === "posted" ? `Refunded ${formatMoney(amount)}` : "The refund waits for a second person"
+      }
       onClose={onClose}
     >
       {error && <Notice tone="bad">{error.message}</Notice>}
@@ -66,7 +63,7 @@ function RefundDialog({ id, onClose }: { id: string; onClose: () => void }): Rea
         label="Amount"
         hint={`Above ${rules ? formatMoney(rules.approvalAbove) : "a set amount"} in a case or a day, a second person must approve it.`}
       />
-      <ParagraphsField name="reason" label="Reason" hint="For your colleagues. The tenant does not get it." />
+      <TextAreaField name="reason" label="Reason" hint="For your colleagues. The tenant does not get it." />
     </FormDialog>
   );
 }
@@ -83,36 +80,32 @@ function DeclineDialog({ refund, onClose }: { refund: Refund; onClose: () => voi
       save={(body) => api.declineRefund({ params: { case: refund.case, refund: refund.id }, body })}
       onClose={onClose}
     >
-      <ParagraphsField name="reason" label="Reason" />
+      <TextAreaField name="reason" label="Reason" />
     </FormDialog>
   );
 }
 
 function Decision({ refund }: { refund: Refund }): ReactNode {
-  const [deciding, setDeciding] = useState<"approve" | "decline">();
+  const [dialog, opener] = useDialog();
   const isMine = usePrincipal().actor === refund.requestedBy;
-  const close = (): void => setDeciding(undefined);
+  const approve = opener(ConfirmDialog, {
+    danger: false,
+    title: "Approve refund",
+    description: `${formatMoney(refund.amount)} goes to the tenant's balance at once. This cannot be undone.`,
+    submitLabel: "Approve",
+    done: "Approved the refund",
+    save: () => api.approveRefund({ params: { case: refund.case, refund: refund.id } }),
+  });
   return (
     <div className="mt-2 flex flex-wrap items-center gap-2">
       {!isMine && (
-        <Button variant="primary" onClick={() => setDeciding("approve")}>
+        <Button variant="primary" onClick={approve}>
           Approve
         </Button>
       )}
-      <Button onClick={() => setDeciding("decline")}>Decline</Button>
+      <Button onClick={opener(DeclineDialog, { refund })}>Decline</Button>
       {isMine && <span className="text-xs text-faint">Someone else must approve it.</span>}
-      {deciding === "decline" && <DeclineDialog refund={refund} onClose={close} />}
-      {deciding === "approve" && (
-        <ConfirmDialog
-          danger={false}
-          title="Approve refund"
-          description={`${formatMoney(refund.amount)} goes to the tenant's balance at once. This cannot be undone.`}
-          submitLabel="Approve"
-          done="Approved the refund"
-          save={() => api.approveRefund({ params: { case: refund.case, refund: refund.id } })}
-          onClose={close}
-        />
-      )}
+      {dialog}
     </div>
   );
 }

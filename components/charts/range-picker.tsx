@@ -5,7 +5,7 @@ import { DateTime } from "luxon";
 import { type ReactNode, type SubmitEvent, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { cn } from "@/components/ui/cn";
-import { Input, Select } from "@/components/ui/controls";
+import { Input, Options, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { MENU_ITEM } from "@/components/ui/menu";
 import { Popover } from "@/components/ui/popover";
@@ -86,11 +86,10 @@ function CustomRange({ range, close }: PanelProps): ReactNode {
       <Field label="Time zone">
         {(control) => (
           <Select {...control} value={tz} onChange={({ target }) => range.setZone(target.value)}>
-            {[...new Set([browserZone, "UTC", tz, ...Intl.supportedValuesOf("timeZone")])].map((zone) => (
-              <option key={zone} value={zone}>
-                {zone.replaceAll("_", " ")}
-              </option>
-            ))}
+            <Options
+              values={[...new Set([browserZone, "UTC", tz, ...Intl.supportedValuesOf("timeZone")])]}
+              labelOf={(zone) => zone.replaceAll("_", " ")}
+            />
           </Select>
         )}
       </Field>

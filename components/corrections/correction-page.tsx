@@ -6,6 +6,7 @@ import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { formatMoney } from "@/components/format/money";
 import { countOf, formatCount } from "@/components/format/numbers";
+import { formatPeriod } from "@/components/format/times";
 import { routeLabel } from "@/components/sheets/classes";
 import { SheetView } from "@/components/sheets/sheet-view";
 import { PageHeader } from "@/components/shell/page-header";
@@ -13,12 +14,12 @@ import { Card, Section } from "@/components/ui/card";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Meter } from "@/components/ui/meter";
 import { Notice } from "@/components/ui/notice";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
 import type { CorrectionDetail, Counts } from "@/lib/contracts/corrections";
 import { Decisions } from "./decisions";
 import { EffectsTable } from "./effects-table";
-import { Difference, formatSpan, Status } from "./parts";
+import { Difference, Status } from "./parts";
 
 const PROGRESS_MS = 700;
 
@@ -84,24 +85,20 @@ function Summary({ correction }: { correction: CorrectionDetail }): ReactNode {
 
 export function CorrectionPage({ id }: { id: string }): ReactNode {
   const mayWrite = useCan()("corrections:write");
-  const {
-    data: correction,
-    error,
-    refetch,
-  } = useQuery({
+  const query = useQuery({
     queryKey: ["correction", id],
     queryFn: () => api.getCorrection({ params: { correction: id } }),
     refetchInterval: ({ state }) => isWorking(state.data) && PROGRESS_MS,
   });
-  if (!correction)
-    return error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-96 w-full" />;
+  const { data: correction } = query;
+  if (!correction) return <Pending query={query} className="h-96" />;
   const { model, tenant, status, rates, route, totals, staleTenants } = correction;
   return (
     <>
       <PageHeader
         title={`Correction of ${model}`}
         badges={<Status status={status} />}
-        description={`${formatSpan(correction)}${tenant ? `, for ${tenant}` : ""}. ${correction.note}`}
+        description={`${formatPeriod(correction)}${tenant ? `, for ${tenant}` : ""}. ${correction.note}`}
         actions={mayWrite && <Decisions correction={correction} />}
       />
       {isWorking(correction) && <Meter label="Progress" fraction={correction.progress} />}

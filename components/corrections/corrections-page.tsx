@@ -1,18 +1,19 @@
 "use client";
 
 import { Scale } from "lucide-react";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
+import { formatPeriod } from "@/components/format/times";
 import { PageHeader } from "@/components/shell/page-header";
 import { type Column, DataTable } from "@/components/ui/data-table";
+import { RowLink } from "@/components/ui/link";
 import { EmptyState } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
 import type { Correction } from "@/lib/contracts/corrections";
 import { NewCorrection } from "./new-correction";
-import { Difference, formatSpan, Status } from "./parts";
+import { Difference, Status } from "./parts";
 
 const hrefOf = ({ id }: Correction): string => `/corrections/${id}`;
 
@@ -20,12 +21,12 @@ const COLUMNS: Column<Correction>[] = [
   {
     header: "Model",
     cell: (row) => (
-      <Link href={hrefOf(row)} className="rounded-sm font-medium">
+      <RowLink href={hrefOf(row)}>
         {row.model} {row.tenant && <Faint>for {row.tenant}</Faint>}
-      </Link>
+      </RowLink>
     ),
   },
-  { header: "Span", width: "w-80", from: "md", cell: formatSpan },
+  { header: "Span", width: "w-80", from: "md", cell: formatPeriod },
   { header: "What went wrong", from: "lg", cell: ({ note }) => note },
   { header: "Status", width: "w-28", cell: ({ status }) => <Status status={status} /> },
   {

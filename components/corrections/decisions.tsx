@@ -1,5 +1,4 @@
-import { useRouter } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { api } from "@/components/data/api";
 import { formatMoney } from "@/components/format/money";
@@ -7,6 +6,7 @@ import { countOf } from "@/components/format/numbers";
 import { CheckboxField } from "@/components/forms/fields";
 import { ConfirmDialog, FormDialog } from "@/components/forms/form-dialog";
 import { Button } from "@/components/ui/button";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { CorrectionDetail } from "@/lib/contracts/corrections";
 
 interface DecisionProps {
@@ -37,7 +37,6 @@ function PostDialog({ correction: { id, overcharged, undercharged }, onClose }: 
 }
 
 function AgainDialog({ correction, onClose }: DecisionProps): ReactNode {
-  const router = useRouter();
   const { model, tenant, from, to, rates, route, note } = correction;
   async function previewAgain(): Promise<string> {
     const { id } = await api.createCorrection({ body: { model, tenant, from, to, rates, route, note } });
@@ -51,7 +50,7 @@ function AgainDialog({ correction, onClose }: DecisionProps): ReactNode {
       submitLabel="Preview"
       form={useForm()}
       save={previewAgain}
-      onSaved={(id) => router.push(`/corrections/${id}`)}
+      leadsTo={(id) => `/corrections/${id}`}
       onClose={onClose}
     />
   );
@@ -69,26 +68,24 @@ function DiscardDialog({ correction: { id }, onClose }: DecisionProps): ReactNod
   );
 }
 
-const DIALOGS = { post: PostDialog, again: AgainDialog, discard: DiscardDialog };
-
 export function Decisions({ correction }: { correction: CorrectionDetail }): ReactNode {
-  const [open, setOpen] = useState<keyof typeof DIALOGS>();
+  const [dialog, opener] = useDialog();
   const { status } = correction;
-  const Dialog = open && DIALOGS[open];
+
   return (
     <>
       {(status === "previewing" || status === "ready") && (
-        <Button onClick={() => setOpen("discard")}>Discard</Button>
+        <Button onClick={opener(DiscardDialog, { correction })}>Discard</Button>
       )}
       {status !== "previewing" && status !== "posting" && (
-        <Button onClick={() => setOpen("again")}>Preview again</Button>
+        <Button onClick={opener(AgainDialog, { correction })}>Preview again</Button>
       )}
       {status === "ready" && (
-        <Button variant="primary" onClick={() => setOpen("post")}>
+        <Button variant="primary" onClick={opener(PostDialog, { correction })}>
           Post
         </Button>
       )}
-      {Dialog && <Dialog correction={correction} onClose={() => setOpen(undefined)} />}
+      {dialog}
     </>
   );
 }

@@ -1,4 +1,3 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
@@ -6,7 +5,8 @@ import { formatMoney } from "@/components/format/money";
 import { formatCount } from "@/components/format/numbers";
 import { Badge } from "@/components/ui/badge";
 import { type Column, DataTable } from "@/components/ui/data-table";
-import { Faint, TextLink } from "@/components/ui/text";
+import { RowLink, TextLink } from "@/components/ui/link";
+import { Faint } from "@/components/ui/text";
 import type { CorrectionDetail, Effect } from "@/lib/contracts/corrections";
 import { Difference } from "./parts";
 
@@ -21,11 +21,7 @@ const MONEY = { width: "w-36", kind: "number" } as const;
 const COLUMNS: Column<Effect>[] = [
   {
     header: "Tenant",
-    cell: ({ tenant, name }) => (
-      <Link href={`/tenants/${tenant}`} className="rounded-sm font-medium">
-        {name ?? tenant}
-      </Link>
-    ),
+    cell: ({ tenant, name }) => <RowLink href={`/tenants/${tenant}`}>{name ?? tenant}</RowLink>,
   },
   {
     header: "Calls changed",

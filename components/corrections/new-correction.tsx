@@ -1,5 +1,4 @@
 import { DateTime } from "luxon";
-import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { useForm, useWatch } from "react-hook-form";
 import { useCan } from "@/components/access/principal";
@@ -109,7 +108,6 @@ function ScopeStep({
 }
 
 function SheetsStep({ past, onBack, onClose }: StepProps & { past: Past; onBack: () => void }): ReactNode {
-  const router = useRouter();
   const { scope } = past;
   const [from, to] = [timeOf(scope, "from"), timeOf(scope, "to")];
   const form = useForm({
@@ -142,7 +140,7 @@ function SheetsStep({ past, onBack, onClose }: StepProps & { past: Past; onBack:
           },
         })
       }
-      onSaved={({ id }) => router.push(`/corrections/${id}`)}
+      leadsTo={({ id }) => `/corrections/${id}`}
       onBack={onBack}
       onClose={onClose}
     >

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
 import { formatMoney } from "@/components/format/money";
-import { formatDatedMinute } from "@/components/format/times";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Faint } from "@/components/ui/text";
 import type { Correction } from "@/lib/contracts/corrections";
@@ -19,8 +18,4 @@ export function Status({ status }: Pick<Correction, "status">): ReactNode {
 
 export function Difference({ of }: { of: string }): ReactNode {
   return of === "0" ? <Faint>None</Faint> : `${of.startsWith("-") ? "" : "+"}${formatMoney(of)}`;
-}
-
-export function formatSpan({ from, to }: Correction): string {
-  return `${formatDatedMinute(from)} to ${formatDatedMinute(to)}`;
 }

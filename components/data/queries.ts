@@ -1,8 +1,11 @@
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import type { Accounting } from "@/lib/contracts/accounting";
 import type { CatalogueEdition, Difference } from "@/lib/contracts/catalogue";
 import type { Model } from "@/lib/contracts/models";
 import type { Plan } from "@/lib/contracts/plans";
 import type { Provider } from "@/lib/contracts/providers";
+import type { Output } from "@/lib/contracts/route";
+import type { Routes } from "@/lib/contracts/routes";
 import type { Tenant } from "@/lib/contracts/tenants";
 import { api } from "./api";
 
@@ -27,4 +30,20 @@ export function usePlans(): UseQueryResult<{ items: Plan[] }> {
 
 export function useTenant(tenant: string): UseQueryResult<Tenant> {
   return useQuery({ queryKey: ["tenant", tenant], queryFn: () => api.getTenant({ params: { tenant } }) });
+}
+
+export function usePriceList(tenant: string | undefined): UseQueryResult<Output<Routes["getPriceList"]>> {
+  return useQuery({
+    queryKey: ["rates", tenant],
+    queryFn: () => api.getPriceList({ params: { tenant: tenant! } }),
+    enabled: tenant !== undefined,
+  });
+}
+
+export function useAccounting(): UseQueryResult<Accounting> {
+  return useQuery({ queryKey: ["accounting"], queryFn: () => api.getAccounting() });
+}
+
+export function useRefundRules(): UseQueryResult<Output<Routes["getRefundRules"]>> {
+  return useQuery({ queryKey: ["refund-rules"], queryFn: () => api.getRefundRules() });
 }

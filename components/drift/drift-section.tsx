@@ -8,9 +8,9 @@ import type { Series } from "@/components/charts/series";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
 import { formatCompact, formatCount } from "@/components/format/numbers";
-import { Card, Section } from "@/components/ui/card";
+import { Section } from "@/components/ui/card";
 import { Segmented } from "@/components/ui/segmented";
-import { ErrorState } from "@/components/ui/states";
+import { ErrorCard } from "@/components/ui/states";
 import { DRIFT_RANGES, type DriftReport, type DriftTotals } from "@/lib/contracts/drift";
 
 const RANGE_OPTIONS = DRIFT_RANGES.map((value) => ({ value, label: value }));
@@ -60,23 +60,18 @@ function line(
 export function DriftSection({ model }: { model: string }): ReactNode {
   const [chosenRange, setRange] = useQueryState("range", { defaultValue: "" });
   const range = DRIFT_RANGES.find((value) => value === chosenRange) ?? "24h";
-  const {
-    data: report,
-    error,
-    refetch,
-  } = useQuery({
+  const query = useQuery({
     queryKey: ["drift", model, range],
     queryFn: ({ signal }) => api.getDrift({ params: { model }, query: { range }, signal }),
     placeholderData: keepPreviousData,
     refetchInterval: LIVE_MS,
   });
+  const { data: report, error } = query;
   const controls = <Segmented label="Range" value={range} options={RANGE_OPTIONS} onChange={setRange} />;
   return (
     <Section title="Drift" actions={controls}>
       {error && !report ? (
-        <Card>
-          <ErrorState error={error} onRetry={refetch} />
-        </Card>
+        <ErrorCard query={query} />
       ) : (
         <div className="grid gap-4 md:grid-cols-2">
           {SIDES.map(({ title, estimated, actual, note }) => (

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Permitted, useInPortal } from "@/components/access/principal";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Card, Section } from "@/components/ui/card";
-import { TextLink } from "@/components/ui/text";
+import { TextLink } from "@/components/ui/link";
 import { useScope } from "@/components/usage/use-scope";
 import { FINDING_LABELS, type FindingKind, type PeriodExplanation } from "@/lib/contracts/explain";
 

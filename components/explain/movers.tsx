@@ -1,16 +1,15 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { useCan } from "@/components/access/principal";
 import { formatSpan, type Span } from "@/components/charts/spans";
+import { Amount, Change } from "@/components/format/amounts";
 import { formatCompact, formatPercent, NONE } from "@/components/format/numbers";
-import { Amount } from "@/components/format/use-money";
 import { Badge } from "@/components/ui/badge";
 import { Section } from "@/components/ui/card";
 import { type Column, DataTable, NoRows } from "@/components/ui/data-table";
+import { Link } from "@/components/ui/link";
 import { Faint } from "@/components/ui/text";
 import { useScope } from "@/components/usage/use-scope";
 import type { Compared, ModelFigures, PeriodExplanation } from "@/lib/contracts/explain";
-import { Change } from "./change";
 
 type ModelRow = PeriodExplanation["models"][number];
 /** What names a row, and the filters that list its calls. */

@@ -7,18 +7,18 @@ import { parseAsIsoDateTime, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
 import { ACTION_LABELS, scopeOf } from "@/components/budgets/words";
-import { useKeys } from "@/components/calls/use-keys";
 import { useRange } from "@/components/charts/use-range";
 import { api, hasCode } from "@/components/data/api";
+import { Amount } from "@/components/format/amounts";
 import { formatCount } from "@/components/format/numbers";
-import { Amount } from "@/components/format/use-money";
 import { capitalise, formatLimits } from "@/components/format/words";
+import { useKeyName } from "@/components/keys/use-keys";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { Fact, Facts } from "@/components/ui/facts";
-import { EmptyState, ErrorState, Skeleton } from "@/components/ui/states";
+import { EmptyState, Pending } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
 import type { TenantPast } from "@/lib/contracts/explain";
 import { LIMIT_LABELS, LIMIT_NAMES } from "@/lib/core/limits";
@@ -53,7 +53,7 @@ function Listing({
 function Past({ past, zone }: { past: TenantPast; zone: string }): ReactNode {
   const { standing, inForce, boosts, entry } = past;
   const inPortal = useInPortal();
-  const keys = useKeys(useTenantId());
+  const keyName = useKeyName(useTenantId());
   const shown = (time: string): string =>
     DateTime.fromISO(time, { zone, locale: "en-US" }).toFormat("LLL d, y, HH:mm:ss");
   return (
@@ -116,7 +116,7 @@ function Past({ past, zone }: { past: TenantPast; zone: string }): ReactNode {
         none="There were no budgets."
         rows={past.budgets.map((budget) => [
           <>
-            <Amount of={budget.amount} /> {scopeOf(budget, keys?.find(({ id }) => id === budget.only)?.name)}{" "}
+            <Amount of={budget.amount} /> {scopeOf(budget, budget.only && keyName(budget.only))}{" "}
             <Faint>{budget.id}</Faint>
           </>,
           ACTION_LABELS[budget.action],
@@ -132,11 +132,12 @@ export function PastPage(): ReactNode {
   const zone = useRange().tz;
   const [moment, setMoment] = useQueryState("at", parseAsIsoDateTime);
   const at = moment?.toISOString();
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["past", tenant, at],
     queryFn: ({ signal }) => api.getTenantPast({ params: { tenant }, query: { at }, signal }),
     placeholderData: keepPreviousData,
   });
+  const { data, error } = query;
   return (
     <>
       {/* The field's width depends on its value. */}
@@ -153,18 +154,16 @@ export function PastPage(): ReactNode {
         </Button>
         <Faint>{zone.replaceAll("_", " ")}</Faint>
       </div>
-      {data && <Past past={data} zone={zone} />}
-      {!data && !error && <Skeleton className="h-96 w-full" />}
-      {!data && error && (
+      {data ? (
+        <Past past={data} zone={zone} />
+      ) : hasCode(error, "not_found") ? (
         <Card>
-          {hasCode(error, "not_found") ? (
-            <EmptyState icon={History} title="Nothing stood then">
-              {error.message}
-            </EmptyState>
-          ) : (
-            <ErrorState error={error} onRetry={refetch} />
-          )}
+          <EmptyState icon={History} title="Nothing stood then">
+            {error?.message}
+          </EmptyState>
         </Card>
+      ) : (
+        <Pending query={query} className="h-96" />
       )}
     </>
   );

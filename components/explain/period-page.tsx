@@ -7,10 +7,10 @@ import type { ReactNode } from "react";
 import { DisputeButton } from "@/components/cases/dispute";
 import { type Range, useRange } from "@/components/charts/use-range";
 import { api } from "@/components/data/api";
-import { Amount } from "@/components/format/use-money";
+import { Amount, Change } from "@/components/format/amounts";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Card } from "@/components/ui/card";
-import { Select } from "@/components/ui/controls";
+import { LabelledOptions, Select } from "@/components/ui/controls";
 import { CopyButton } from "@/components/ui/copy";
 import { Skeleton } from "@/components/ui/states";
 import { ReportFrame } from "@/components/usage/report-frame";
@@ -18,7 +18,6 @@ import { periodOf } from "@/components/usage/use-usage";
 import { type Comparison, COMPARISONS, type PeriodExplanation } from "@/lib/contracts/explain";
 import { type PeriodQuery, USAGE_RANGES } from "@/lib/contracts/usage";
 import { MINUTE_MS } from "@/lib/core/time";
-import { Change } from "./change";
 import { Findings } from "./findings";
 import { MomentInput } from "./moment-input";
 import { Movers } from "./movers";
@@ -125,11 +124,7 @@ export function PeriodPage(): ReactNode {
         value={against}
         onChange={({ target }) => setAgainst(target.value as Comparison)}
       >
-        {COMPARISONS.map((name) => (
-          <option key={name} value={name}>
-            {COMPARISON_LABELS[name]}
-          </option>
-        ))}
+        <LabelledOptions labels={COMPARISON_LABELS} />
       </Select>
     </>
   );

@@ -1,10 +1,9 @@
 import type { ReactNode } from "react";
 import { formatSpan } from "@/components/charts/spans";
+import { Amount, Change } from "@/components/format/amounts";
 import { countOf } from "@/components/format/numbers";
-import { Amount } from "@/components/format/use-money";
 import { cn } from "@/components/ui/cn";
 import { type Cause, CAUSE_LABELS, type PeriodExplanation } from "@/lib/contracts/explain";
-import { Change } from "./change";
 
 const HINTS: Record<Cause, string> = {
   volume: "More or fewer calls",

@@ -2,7 +2,6 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Check } from "lucide-react";
-import Link from "next/link";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { Permitted } from "@/components/access/principal";
@@ -10,6 +9,7 @@ import { api } from "@/components/data/api";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
+import { Link } from "@/components/ui/link";
 import { FIRST_RUN_STEPS, type FirstRunStep } from "@/lib/contracts/first-run";
 import { SECOND_MS } from "@/lib/core/time";
 import { TrialCall } from "./trial-call";

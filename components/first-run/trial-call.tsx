@@ -1,10 +1,9 @@
 import { type ReactNode, useState } from "react";
-import { Options } from "@/components/forms/fields";
 import { useCallableModels } from "@/components/keys/use-callable-models";
 import { Answer } from "@/components/playground/answer";
 import { useChat } from "@/components/playground/use-chat";
 import { Button } from "@/components/ui/button";
-import { Select } from "@/components/ui/controls";
+import { Options, Select } from "@/components/ui/controls";
 import { Faint } from "@/components/ui/text";
 
 const QUESTION = "Say hello in one short sentence.";
@@ -17,10 +16,11 @@ interface TrialCallProps {
 }
 
 export function TrialCall({ tenant, isNext, onCall }: TrialCallProps): ReactNode {
-  const models = useCallableModels(tenant).data?.map(({ model }) => model);
+  const { data, error } = useCallableModels(tenant);
+  const models = data?.map(({ model }) => model);
   const [chosen, choose] = useState<string>();
   const { turns, running, send } = useChat(tenant);
-  if (!models) return null;
+  if (!models) return <Faint>{error?.message}</Faint>;
   const model = chosen ?? models.find((each) => each !== "simulator") ?? models[0];
   if (!model) return <Faint>The plan of {tenant} has no priced model yet.</Faint>;
   const turn = turns.at(-1);

@@ -13,3 +13,7 @@ export const formatSecond = formatter({ ...DAY, ...CLOCK, second: "2-digit" });
 export const formatZonedMinute = formatter({ ...DAY, ...CLOCK, timeZoneName: "short" });
 export const formatDatedMinute = formatter({ ...DAY, year: "numeric", ...CLOCK });
 export const formatUtcDate = formatter({ ...DAY, year: "numeric", timeZone: "UTC" });
+
+export function formatPeriod({ from, to }: { from: string; to: string }): string {
+  return `${formatDatedMinute(from)} to ${formatDatedMinute(to)}`;
+}

@@ -21,8 +21,3 @@ export function useMoney(): Money {
   const tenants = useContext(TenantsMoney);
   return useInPortal() ? tenants : DOLLARS;
 }
-
-/** For where no hook can be called, such as a table's cell. */
-export function Amount({ of, style = "exact" }: { of: string; style?: "exact" | "brief" }): ReactNode {
-  return useMoney()[style](of);
-}

@@ -6,7 +6,7 @@ import {
   type ProviderLimits,
 } from "@/lib/core/limits";
 import type { UsageClass } from "@/lib/core/usage";
-import { formatCompact } from "./numbers";
+import { formatCompact, formatCount } from "./numbers";
 
 export const LIMIT_WORDS = { ...LIMIT_LABELS, tpm: "total tokens per minute" };
 
@@ -68,4 +68,16 @@ export function formatLimits(limits: Limits & ProviderLimits): string {
 /** A person by their address alone. */
 export function formatActor(actor: string): string {
   return actor.replace(/^user:/, "");
+}
+
+const NAMED = 12;
+
+export function namesOf(ids: string[]): string {
+  return ids.slice(0, NAMED).join(", ") + (ids.length > NAMED ? ` and ${ids.length - NAMED} more` : "");
+}
+
+export function formatSetting(value: unknown): string {
+  if (typeof value === "boolean") return value ? "on" : "off";
+  if (typeof value === "number") return formatCount(value);
+  return [value ?? "not set"].flat().join(", ");
 }

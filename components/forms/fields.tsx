@@ -1,7 +1,15 @@
 import type { ComponentProps, ReactNode } from "react";
 import { get, useController, useFormContext, useFormState } from "react-hook-form";
 import { BULK_LIMIT_LABELS, capitalise } from "@/components/format/words";
-import { Checkbox, type CheckboxProps, Input, type InputProps, Select } from "@/components/ui/controls";
+import {
+  Checkbox,
+  type CheckboxProps,
+  Input,
+  type InputProps,
+  Options,
+  Select,
+  TextArea,
+} from "@/components/ui/controls";
 import { Field, FieldGroup, type FieldProps, FieldRow } from "@/components/ui/field";
 import { type Choices, MultiSelect } from "@/components/ui/multi-select";
 import { Notice } from "@/components/ui/notice";
@@ -23,6 +31,21 @@ export function TextField({ name, label, hint, className, ...input }: Named & In
   );
 }
 
+export function TextAreaField({
+  name,
+  label,
+  hint,
+  className,
+  ...area
+}: Named & ComponentProps<typeof TextArea>): ReactNode {
+  const { register } = useFormContext();
+  return (
+    <Field label={label} hint={hint} className={className} error={useFault(name)}>
+      {(control) => <TextArea rows={4} {...control} {...area} {...register(name)} />}
+    </Field>
+  );
+}
+
 export function SelectField(props: Named & ComponentProps<"select">): ReactNode {
   const { name, label, hint, className, onChange, ...select } = props;
   const { register } = useFormContext();
@@ -31,10 +54,6 @@ export function SelectField(props: Named & ComponentProps<"select">): ReactNode 
       {(control) => <Select {...control} {...select} {...register(name, { onChange })} />}
     </Field>
   );
-}
-
-export function Options({ values }: { values: readonly string[] }): ReactNode {
-  return values.map((value) => <option key={value}>{value}</option>);
 }
 
 /** Chooses one row of a list, which may still be loading. */

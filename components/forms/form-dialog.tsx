@@ -1,6 +1,6 @@
-import { createContext, type ReactNode, useContext } from "react";
+import { useRouter } from "next/navigation";
+import { createContext, type ReactNode, useContext, useState } from "react";
 import { type FieldValues, FormProvider, useForm } from "react-hook-form";
-import { toast } from "sonner";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogBody, DialogFooter, type DialogProps } from "@/components/ui/dialog";
 import { FormFault } from "./fields";
@@ -12,8 +12,7 @@ export const ReadOnly = createContext(false);
 interface Action extends Omit<DialogProps, "guarded" | "children"> {
   submitLabel: string;
   danger?: boolean;
-  /** The toast that follows success. */
-  done?: string;
+
   /** Returns to the step before. */
   onBack?: () => void;
   dismissLabel?: string;
@@ -22,40 +21,43 @@ interface Action extends Omit<DialogProps, "guarded" | "children"> {
   children?: ReactNode;
 }
 
+export interface FormDialogProps<Values extends FieldValues, Result>
+  extends Action, Submission<Values, Result> {
+  /** The page to go to once saved. */
+  leadsTo?: (result: Result) => string;
+}
+
 /** Closes once saved, unless `onSaved` takes over. */
 export function FormDialog<Values extends FieldValues, Result>(
-  props: Action & Submission<Values, Result>,
+  props: FormDialogProps<Values, Result>,
 ): ReactNode {
-  const {
-    form,
-    save,
-    submitLabel,
-    danger,
-    done,
-    onBack,
-    dismissLabel = "Cancel",
-    onClose,
-    onSaved = onClose,
-    notice,
-    children,
-    ...dialog
-  } = props;
+  const { form, save, done, leadsTo, onClose, onSaved = onClose, ...rest } = props;
+  const { submitLabel, danger, onBack, dismissLabel = "Cancel", notice, children, ...dialog } = rest;
+  const router = useRouter();
   const { busy, onSubmit } = useSubmit({
     form,
     save,
+    done,
     onSaved: (result) => {
-      if (done) toast.success(done);
       onSaved(result);
+      if (leadsTo) router.push(leadsTo(result));
     },
   });
+  // A chosen file and an earlier step are work too, though neither is among the form's values.
+  const [touched, setTouched] = useState(onBack !== undefined);
   // Closing in mid-save would lose the outcome, which may be a key's secret.
   const close = (): void => void (busy || onClose());
   const readOnly = useContext(ReadOnly);
   const title = readOnly ? dialog.title.replace(/^Edit /, "") : dialog.title;
   return (
-    <Dialog {...dialog} title={title} onClose={close} guarded={form.formState.isDirty}>
+    <Dialog {...dialog} title={title} onClose={close} guarded={form.formState.isDirty || touched}>
       <FormProvider {...form}>
-        <form noValidate onSubmit={onSubmit} className="flex min-h-0 flex-col">
+        <form
+          noValidate
+          onSubmit={onSubmit}
+          onChange={() => setTouched(true)}
+          className="flex min-h-0 flex-col"
+        >
           <DialogBody>
             {readOnly ? (
               <fieldset disabled className="flex min-w-0 flex-col gap-5">
@@ -88,12 +90,12 @@ export function FormDialog<Values extends FieldValues, Result>(
   );
 }
 
-export function ConfirmDialog(props: Action & { save: () => Promise<unknown> }): ReactNode {
+export function ConfirmDialog(props: Action & { save: () => Promise<unknown>; done?: string }): ReactNode {
   return <FormDialog danger {...props} form={useForm()} />;
 }
 
 /** The wording of a dialog that creates a `kind` of thing, or edits the one with this `id`. */
-export function editorWords(kind: string, id?: string): Pick<Action, "title" | "submitLabel" | "done"> {
+export function editorWords(kind: string, id?: string): Record<"title" | "submitLabel" | "done", string> {
   return id
     ? { title: `Edit ${id}`, submitLabel: "Save changes", done: `Saved the ${kind} ${id}` }
     : { title: `New ${kind}`, submitLabel: `Create ${kind}`, done: `Created the ${kind}` };

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { FormEvent } from "react";
 import type { FieldValues, Path, UseFormReturn } from "react-hook-form";
+import { toast } from "sonner";
 import { ZodError } from "zod";
 import { capitalise } from "@/components/format/words";
 import { isSluiceError } from "@/lib/core/errors";
@@ -46,18 +47,26 @@ export interface Submission<Values extends FieldValues, Result> {
   form: UseFormReturn<Values>;
   /** Rejects with the API's error, or with a contract's before anything is sent. */
   save: (values: Values) => Promise<Result>;
+  /** The toast that follows success. */
+  done?: string | ((result: Result) => string | undefined);
   onSaved?: (result: Result) => void;
 }
 
 export function useSubmit<Values extends FieldValues, Result>(
   submission: Submission<Values, Result>,
 ): { busy: boolean; onSubmit: (event: FormEvent<HTMLFormElement>) => void } {
-  const { form, save, onSaved } = submission;
+  const { form, save, done, onSaved } = submission;
   const mutation = useMutation({ mutationFn: (values: Values) => save(values) });
+  function succeed(result: Result): void {
+    const message = typeof done === "function" ? done(result) : done;
+    if (message) toast.success(message);
+    onSaved?.(result);
+  }
+
   function onSubmit(event: FormEvent<HTMLFormElement>): void {
     const element = event.currentTarget;
     void form.handleSubmit((values) =>
-      mutation.mutateAsync(values).then(onSaved, (error: Error) => showFaults(form, element, error)),
+      mutation.mutateAsync(values).then(succeed, (error: Error) => showFaults(form, element, error)),
     )(event);
   }
   return { busy: form.formState.isSubmitting, onSubmit };

@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { hasCode } from "@/components/data/api";
-import { formatCount } from "@/components/format/numbers";
-import { BULK_LIMIT_LABELS, capitalise } from "@/components/format/words";
+import { BULK_LIMIT_LABELS, capitalise, formatSetting } from "@/components/format/words";
 import { Notice } from "@/components/ui/notice";
 import { isSluiceError } from "@/lib/core/errors";
 import { LIMIT_LABELS, LIMIT_NAMES, type Limits } from "@/lib/core/limits";
@@ -34,12 +33,6 @@ interface Versioned {
   version: number;
   limits: Limits;
   bulkLimits: Limits;
-}
-
-export function formatSetting(value: unknown): string {
-  if (typeof value === "boolean") return value ? "on" : "off";
-  if (typeof value === "number") return formatCount(value);
-  return [value ?? "not set"].flat().join(", ");
 }
 
 function differences(before: Versioned, after: Versioned): string[] {

@@ -98,8 +98,3 @@ export function changesOf<Body extends object>(before: Body, after: Body): Parti
   });
   return Object.fromEntries(changes);
 }
-
-/** Not `randomUUID`, which browsers offer only over HTTPS or on localhost. */
-export function newIdempotencyKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
-}

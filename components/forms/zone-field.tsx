@@ -1,6 +1,7 @@
 import type { ComponentProps, ReactNode } from "react";
 import { useFormState } from "react-hook-form";
-import { Options, SelectField } from "./fields";
+import { Options } from "@/components/ui/controls";
+import { SelectField } from "./fields";
 
 export function ZoneField(props: ComponentProps<typeof SelectField>): ReactNode {
   // The API takes aliases that the browser does not list.

@@ -1,29 +1,29 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { api } from "@/components/data/api";
 import { formatZonedMinute } from "@/components/format/times";
 import { SelectField } from "@/components/forms/fields";
 import { ConfirmDialog, editorWords, FormDialog } from "@/components/forms/form-dialog";
+import { type Secret, SecretFormDialog } from "@/components/forms/secret-form-dialog";
 import { changesOf } from "@/components/forms/values";
-import { useOpener } from "@/components/ui/dialog";
+import { LabelledOptions } from "@/components/ui/controls";
 import { Notice } from "@/components/ui/notice";
 import { type Key, keyPatch, type NewKey } from "@/lib/contracts/keys";
 import { keyBody, KeyFields, keyValues } from "./key-fields";
-import { SecretDialog } from "./secret-dialog";
 
-export interface KeyDialogProps {
+interface KeyDialogProps {
   tenant: string;
   existing: Key;
   onClose: () => void;
 }
 
-const OVERLAPS = [
-  [0, "At once"],
-  [3600, "In an hour"],
-  [86_400, "In a day"],
-  [7 * 86_400, "In 7 days"],
-  [30 * 86_400, "In 30 days"],
-];
+const OVERLAPS = {
+  0: "At once",
+  3600: "In an hour",
+  86_400: "In a day",
+  [7 * 86_400]: "In 7 days",
+  [30 * 86_400]: "In 30 days",
+};
 
 export function EditKeyDialog({ tenant, existing, onClose }: KeyDialogProps): ReactNode {
   const form = useForm({ defaultValues: keyValues(existing) });
@@ -48,21 +48,22 @@ export function EditKeyDialog({ tenant, existing, onClose }: KeyDialogProps): Re
 
 export function RotateKeyDialog({ tenant, existing, onClose }: KeyDialogProps): ReactNode {
   const form = useForm({ defaultValues: { overlapSeconds: "86400" } });
-  const [rotated, setRotated] = useState<NewKey>();
-  const opener = useOpener();
-  if (rotated) {
-    const until = rotated.oldSecrets.at(-1)?.until;
-    return (
-      <SecretDialog opener={opener} secret={rotated.secret} onClose={onClose}>
+
+  function secretOf({ secret, oldSecrets }: NewKey): Secret {
+    const until = oldSecrets.at(-1)?.until;
+    const end = until ? `works until ${formatZonedMinute(until)}` : "no longer works";
+    return {
+      noun: "key",
+      text: secret,
+      more: (
         <Notice>
-          The secret ending in {existing.hint}{" "}
-          {until ? `works until ${formatZonedMinute(until)}` : "no longer works"}.
+          The secret ending in {existing.hint} {end}.
         </Notice>
-      </SecretDialog>
-    );
+      ),
+    };
   }
   return (
-    <FormDialog
+    <SecretFormDialog
       title={`Rotate ${existing.name}`}
       description="The key gets a new secret, and keeps its scopes, limits, expiry and history."
       submitLabel="Rotate key"
@@ -73,17 +74,13 @@ export function RotateKeyDialog({ tenant, existing, onClose }: KeyDialogProps): 
           body: { overlapSeconds: Number(overlapSeconds) },
         })
       }
-      onSaved={setRotated}
+      secretOf={secretOf}
       onClose={onClose}
     >
       <SelectField name="overlapSeconds" label="The old secret ends" hint="If it has leaked, end it at once.">
-        {OVERLAPS.map(([seconds, label]) => (
-          <option key={seconds} value={seconds}>
-            {label}
-          </option>
-        ))}
+        <LabelledOptions labels={OVERLAPS} />
       </SelectField>
-    </FormDialog>
+    </SecretFormDialog>
   );
 }
 

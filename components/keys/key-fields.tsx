@@ -1,3 +1,4 @@
+import { DateTime } from "luxon";
 import { type ReactNode, useRef } from "react";
 import { useController, useWatch } from "react-hook-form";
 import { capitalise } from "@/components/format/words";
@@ -8,7 +9,6 @@ import { Field, FieldRow } from "@/components/ui/field";
 import type { Key, KeyInput } from "@/lib/contracts/keys";
 import { LIMIT_NAMES } from "@/lib/core/limits";
 import { ENDPOINT_KIND_LABELS, ENDPOINT_KINDS, type EndpointKind } from "@/lib/core/scopes";
-import { MINUTE_MS } from "@/lib/core/time";
 import { useCallableModels } from "./use-callable-models";
 
 const KINDS = new Map(ENDPOINT_KINDS.map((kind) => [kind, capitalise(ENDPOINT_KIND_LABELS[kind])]));
@@ -23,17 +23,12 @@ interface KeyValues {
   limits: LimitValues;
 }
 
-function localMinute(time: string): string {
-  const date = new Date(time);
-  return new Date(date.getTime() - date.getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 16);
-}
-
 export function keyValues(key?: Key): KeyValues {
   return {
     name: key?.name ?? "",
     models: key?.models ?? [],
     endpoints: key?.endpoints ?? [],
-    expiresAt: key?.expiresAt ? localMinute(key.expiresAt) : "",
+    expiresAt: key?.expiresAt ? DateTime.fromISO(key.expiresAt).toFormat("yyyy-LL-dd'T'HH:mm") : "",
     limited: Object.keys(key?.limits ?? {}).length > 0,
     limits: limitValues(LIMIT_NAMES, key?.limits),
   };

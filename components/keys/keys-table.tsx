@@ -1,7 +1,7 @@
 "use client";
 
 import { Ban, KeyRound, Pencil, RefreshCw } from "lucide-react";
-import { type ComponentType, type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
@@ -9,13 +9,14 @@ import { formatDate, formatDatedMinute, formatZonedMinute } from "@/components/f
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { type Column, DataTable } from "@/components/ui/data-table";
-import { Menu } from "@/components/ui/menu";
+import { menuColumn } from "@/components/ui/menu";
 import { EmptyState } from "@/components/ui/states";
 import { Faint, LimitsText, Mono } from "@/components/ui/text";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { Key } from "@/lib/contracts/keys";
 import { ENDPOINT_KIND_LABELS } from "@/lib/core/scopes";
 import { LAST_USED, NAME } from "./columns";
-import { EditKeyDialog, type KeyDialogProps, RevokeKeyDialog, RotateKeyDialog } from "./key-dialogs";
+import { EditKeyDialog, RevokeKeyDialog, RotateKeyDialog } from "./key-dialogs";
 
 function statusOf({ revokedAt, expiresAt, oldSecrets }: Key): ReactNode {
   if (revokedAt) return <Badge>Revoked</Badge>;
@@ -76,21 +77,28 @@ export function KeysTable(): ReactNode {
     live: true,
     read: (query) => api.listKeys({ params: { tenant }, query }),
   });
-  const [open, setOpen] = useState<{ Dialog: ComponentType<KeyDialogProps>; existing: Key }>();
-  const menu = (existing: Key): ReactNode => {
-    const opener = (Dialog: ComponentType<KeyDialogProps>) => () => setOpen({ Dialog, existing });
-    const actions = [
-      { label: "Edit", icon: Pencil, onSelect: opener(EditKeyDialog) },
-      { label: "Rotate", icon: RefreshCw, onSelect: opener(RotateKeyDialog) },
-      { label: "Revoke", icon: Ban, danger: true, onSelect: opener(RevokeKeyDialog) },
-    ];
-    return !existing.revokedAt && <Menu label={`Actions for ${existing.name}`} actions={actions} />;
-  };
+  const [dialog, opener] = useDialog();
+  const menu = menuColumn<Key>(
+    ({ name }) => name,
+    (existing) =>
+      existing.revokedAt
+        ? []
+        : [
+            { label: "Edit", icon: Pencil, onSelect: opener(EditKeyDialog, { tenant, existing }) },
+            { label: "Rotate", icon: RefreshCw, onSelect: opener(RotateKeyDialog, { tenant, existing }) },
+            {
+              label: "Revoke",
+              icon: Ban,
+              danger: true,
+              onSelect: opener(RevokeKeyDialog, { tenant, existing }),
+            },
+          ],
+  );
   return (
     <>
       <DataTable
         label="Keys"
-        columns={mayWrite ? [...COLUMNS, { header: "Actions", kind: "actions", cell: menu }] : COLUMNS}
+        columns={[...COLUMNS, mayWrite && menu]}
         {...pages}
         rowKey={({ id }) => id}
         empty={
@@ -99,7 +107,7 @@ export function KeysTable(): ReactNode {
           </EmptyState>
         }
       />
-      {open && <open.Dialog tenant={tenant} existing={open.existing} onClose={() => setOpen(undefined)} />}
+      {dialog}
     </>
   );
 }

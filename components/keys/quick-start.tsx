@@ -1,6 +1,5 @@
 "use client";
 
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { Permitted } from "@/components/access/principal";
 import { PageHeader } from "@/components/shell/page-header";
@@ -8,15 +7,17 @@ import { useTenantBase, useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/copy";
+import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import { IssueKeyButton } from "./issue-key-dialog";
 import { SnippetPicker } from "./snippet-picker";
 import { KEY_VARIABLE } from "./snippets";
 import { useCallableModels } from "./use-callable-models";
 
 export function QuickStart(): ReactNode {
-  const { data: models, error, refetch } = useCallableModels(useTenantId());
+  const query = useCallableModels(useTenantId());
+  const { data: models } = query;
   const base = useTenantBase();
   return (
     <>
@@ -36,9 +37,7 @@ export function QuickStart(): ReactNode {
       </Section>
       <Section title="2. Make a call">
         {models?.length === 0 && <Notice tone="warn">Your plan has no model that can be called yet.</Notice>}
-        {models && <SnippetPicker models={models} />}
-        {!models &&
-          (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-36 w-full" />)}
+        {models ? <SnippetPicker models={models} /> : <Pending query={query} className="h-36" />}
       </Section>
     </>
   );

@@ -1,27 +1,27 @@
 "use client";
 
 import { Ban, Plus, Signature } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
 import { formatDate } from "@/components/format/times";
 import { TextField } from "@/components/forms/fields";
-import { ConfirmDialog, FormDialog } from "@/components/forms/form-dialog";
+import { ConfirmDialog } from "@/components/forms/form-dialog";
+import { SecretFormDialog } from "@/components/forms/secret-form-dialog";
 import { PageHeader } from "@/components/shell/page-header";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/copy";
 import { type Column, DataTable } from "@/components/ui/data-table";
-import { useOpener } from "@/components/ui/dialog";
-import { Menu } from "@/components/ui/menu";
+import { menuColumn } from "@/components/ui/menu";
 import { EmptyState } from "@/components/ui/states";
 import { Faint, Mono } from "@/components/ui/text";
-import { type NewSigningKey, type SigningKey, signingKeyInput } from "@/lib/contracts/signing-keys";
+import { useDialog } from "@/components/ui/use-dialog";
+import { type SigningKey, signingKeyInput } from "@/lib/contracts/signing-keys";
 import { LAST_USED, NAME } from "./columns";
-import { SecretDialog } from "./secret-dialog";
 
 const COLUMNS: Column<SigningKey>[] = [
   NAME,
@@ -51,23 +51,19 @@ const token = await new SignJWT({ tenant: "acme", sub: "user-42" })
 
 function CreateDialog({ onClose }: { onClose: () => void }): ReactNode {
   const form = useForm({ defaultValues: { name: "" } });
-  const [created, setCreated] = useState<NewSigningKey>();
-  const opener = useOpener();
-  if (created) {
-    return (
-      <SecretDialog opener={opener} secret={created.secret} onClose={onClose}>
-        <CodeBlock label="Snippet" code={snippetFor(created.id)} />
-      </SecretDialog>
-    );
-  }
+
   return (
-    <FormDialog
+    <SecretFormDialog
       title="New signing key"
       description="Whoever has its secret can call as any tenant, so keep it on your servers."
       submitLabel="Create signing key"
       form={form}
       save={(values) => api.createSigningKey({ body: signingKeyInput.parse(values) })}
-      onSaved={setCreated}
+      secretOf={({ id, secret }) => ({
+        noun: "key",
+        text: secret,
+        more: <CodeBlock label="Snippet" code={snippetFor(id)} />,
+      })}
       onClose={onClose}
     >
       <TextField
@@ -76,7 +72,7 @@ function CreateDialog({ onClose }: { onClose: () => void }): ReactNode {
         placeholder="backend"
         hint="Tenants see it as the key of their calls."
       />
-    </FormDialog>
+    </SecretFormDialog>
   );
 }
 
@@ -87,16 +83,25 @@ export function SigningKeysPage(): ReactNode {
     live: true,
     read: (query) => api.listSigningKeys({ query }),
   });
-  const [creating, setCreating] = useState(false);
-  const [doomed, setDoomed] = useState<SigningKey>();
+  const [dialog, opener] = useDialog();
   const newest = pages.query.data?.items.find(({ revokedAt }) => !revokedAt);
-  const menu = (key: SigningKey): ReactNode =>
-    !key.revokedAt && (
-      <Menu
-        label={`Actions for ${key.name}`}
-        actions={[{ label: "Revoke", icon: Ban, danger: true, onSelect: () => setDoomed(key) }]}
-      />
-    );
+  const menu = menuColumn<SigningKey>(
+    ({ name }) => name,
+    ({ id, name, revokedAt }) => [
+      !revokedAt && {
+        label: "Revoke",
+        icon: Ban,
+        danger: true,
+        onSelect: opener(ConfirmDialog, {
+          title: `Revoke ${name}?`,
+          description: "The next call with any token that it signed gets 401. This cannot be undone.",
+          submitLabel: "Revoke signing key",
+          done: "Revoked the signing key",
+          save: () => api.revokeSigningKey({ params: { signingKey: id } }),
+        }),
+      },
+    ],
+  );
   return (
     <>
       <PageHeader
@@ -104,7 +109,7 @@ export function SigningKeysPage(): ReactNode {
         description="Your backend signs short-lived tokens that name a tenant and an end user, in place of keys."
         actions={
           mayWrite && (
-            <Button variant="primary" onClick={() => setCreating(true)}>
+            <Button variant="primary" onClick={opener(CreateDialog, {})}>
               <Plus /> New signing key
             </Button>
           )
@@ -112,7 +117,7 @@ export function SigningKeysPage(): ReactNode {
       />
       <DataTable
         label="Signing keys"
-        columns={mayWrite ? [...COLUMNS, { header: "Actions", kind: "actions", cell: menu }] : COLUMNS}
+        columns={[...COLUMNS, mayWrite && menu]}
         {...pages}
         rowKey={({ id }) => id}
         empty={
@@ -126,17 +131,7 @@ export function SigningKeysPage(): ReactNode {
           <CodeBlock label="Example" code={snippetFor(newest.id)} />
         </Section>
       )}
-      {creating && <CreateDialog onClose={() => setCreating(false)} />}
-      {doomed && (
-        <ConfirmDialog
-          title={`Revoke ${doomed.name}?`}
-          description="The next call with any token that it signed gets 401. This cannot be undone."
-          submitLabel="Revoke signing key"
-          done="Revoked the signing key"
-          save={() => api.revokeSigningKey({ params: { signingKey: doomed.id } })}
-          onClose={() => setDoomed(undefined)}
-        />
-      )}
+      {dialog}
     </>
   );
 }

@@ -1,11 +1,11 @@
 import { type ReactNode, useState } from "react";
-import { Options } from "@/components/forms/fields";
-import { Select } from "@/components/ui/controls";
+import { PROTOCOL_LABELS } from "@/components/providers/presets";
+import { Options, Select } from "@/components/ui/controls";
 import { CodeBlock } from "@/components/ui/copy";
 import { Segmented } from "@/components/ui/segmented";
 import type { Protocol } from "@/lib/contracts/documents";
 import type { CallableModel } from "@/lib/contracts/keys";
-import { INSTALL, type Language, LANGUAGES, SDK_NAMES, SNIPPETS } from "./snippets";
+import { INSTALL, type Language, LANGUAGES, SNIPPETS } from "./snippets";
 
 const SAMPLE_CAP = 1024;
 const ANY_MODEL: CallableModel = { model: "MODEL", protocols: ["openai"], maxOutputTokens: SAMPLE_CAP };
@@ -26,9 +26,9 @@ export function SnippetPicker({ models, secret }: SnippetPickerProps): ReactNode
   const { model, protocols, maxOutputTokens } =
     reachable.find((each) => each.model === chosen.model) ?? reachable[0] ?? all[0]!;
   const protocol = protocols.find((each) => each === chosen.protocol) ?? protocols[0]!;
-  const sdks = (Object.keys(SDK_NAMES) as Protocol[])
+  const sdks = (Object.keys(PROTOCOL_LABELS) as Protocol[])
     .filter((value) => all.some((each) => each.protocols.includes(value)))
-    .map((value) => ({ value, label: SDK_NAMES[value] }));
+    .map((value) => ({ value, label: PROTOCOL_LABELS[value] }));
   const call = { model, secret, origin: location.origin, maxTokens: Math.min(SAMPLE_CAP, maxOutputTokens) };
   return (
     <div className="flex flex-col gap-2">

@@ -12,11 +12,6 @@ interface FirstCall {
 }
 
 export const KEY_VARIABLE = "LLM_API_KEY";
-export const SDK_NAMES: Record<Protocol, string> = {
-  openai: "OpenAI",
-  anthropic: "Anthropic",
-  gemini: "Gemini",
-};
 
 export const INSTALL: Record<Protocol, Record<Exclude<Language, "curl">, string>> = {
   openai: { TypeScript: "npm install openai", Python: "pip install openai" },

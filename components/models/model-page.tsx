@@ -14,9 +14,9 @@ import { HistoryTable } from "@/components/sheets/history-table";
 import { originOf } from "@/components/sheets/sheet-card";
 import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
-import { Card, Section } from "@/components/ui/card";
+import { Section } from "@/components/ui/card";
 import { Segmented } from "@/components/ui/segmented";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending, Skeleton } from "@/components/ui/states";
 import type { Model } from "@/lib/contracts/models";
 import { DifferencesNotice } from "./differences";
 import { ModelEditor } from "./model-editor";
@@ -71,27 +71,18 @@ function factsOf({ maxOutputTokens, contextWindow, createdAt }: Model): string {
 }
 
 export function ModelPage({ id }: { id: string }): ReactNode {
-  const {
-    data: model,
-    error,
-    refetch,
-  } = useQuery({ queryKey: ["model", id], queryFn: () => api.getModel({ params: { model: id } }) });
+  const query = useQuery({ queryKey: ["model", id], queryFn: () => api.getModel({ params: { model: id } }) });
+  const { data: model, error } = query;
   const [editing, setEditing] = useState(false);
-  if (error && !model) {
-    return (
-      <Card>
-        <ErrorState error={error} onRetry={refetch} />
-      </Card>
-    );
-  }
+
   return (
     <>
       <PageHeader
         title={id}
-        description={model ? factsOf(model) : <Skeleton className="w-72" />}
+        description={model ? factsOf(model) : !error && <Skeleton className="w-72" />}
         actions={
           <Permitted to="catalog:write">
-            <Button onClick={() => setEditing(true)}>
+            <Button disabled={!model} onClick={() => setEditing(true)}>
               <Pencil /> Edit model
             </Button>
           </Permitted>
@@ -113,7 +104,7 @@ export function ModelPage({ id }: { id: string }): ReactNode {
           {editing && <ModelEditor existing={model} onClose={() => setEditing(false)} />}
         </>
       ) : (
-        <Skeleton className="h-96 w-full" />
+        <Pending query={query} className="h-96" />
       )}
     </>
   );

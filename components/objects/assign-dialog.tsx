@@ -1,16 +1,16 @@
 import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
-import { toast } from "sonner";
 import { api } from "@/components/data/api";
 import { useProviders } from "@/components/data/queries";
-import { CheckboxField, IdField, SelectField, useFault } from "@/components/forms/fields";
+import { countOf } from "@/components/format/numbers";
+import { CheckboxField, IdField, SelectField, TextAreaField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
-import { TextArea } from "@/components/ui/controls";
-import { Field, FieldRow } from "@/components/ui/field";
+import { LabelledOptions } from "@/components/ui/controls";
+import { FieldRow } from "@/components/ui/field";
 import { type Assignments, MOST_ASSIGNMENTS } from "@/lib/contracts/objects";
 import { isSluiceError, SluiceError } from "@/lib/core/errors";
 import type { ObjectKind } from "@/lib/core/objects";
-import { KindOptions } from "./kinds";
+import { KIND_LABELS } from "./kinds";
 
 const SHOWN_PROBLEMS = 5;
 
@@ -43,21 +43,6 @@ async function assign(tenant: string, { provider, kind, ids: pasted, move }: Val
   });
 }
 
-function IdsField({ register }: Pick<ReturnType<typeof useForm<Values>>, "register">): ReactNode {
-  return (
-    <Field
-      label="IDs"
-      hint="One a line, or parted by commas"
-      error={useFault("ids")}
-      className="whitespace-pre-line"
-    >
-      {(control) => (
-        <TextArea {...control} {...register("ids")} rows={7} placeholder={"file-abc123\nvs_abc123"} />
-      )}
-    </Field>
-  );
-}
-
 export function AssignDialog({ tenant, onClose }: { tenant: string; onClose: () => void }): ReactNode {
   const form = useForm<Values>({ defaultValues: { provider: "", kind: "", ids: "", move: false } });
   return (
@@ -67,23 +52,27 @@ export function AssignDialog({ tenant, onClose }: { tenant: string; onClose: () 
       submitLabel="Assign objects"
       form={form}
       save={(values) => assign(tenant, values)}
-      onSaved={({ assigned, moved }) => {
-        const count = assigned + moved;
-        toast.success(
-          count > 0 ? `Assigned ${count} ${count === 1 ? "object" : "objects"}` : "All were assigned already",
-        );
-        onClose();
-      }}
+      done={({ assigned, moved }) =>
+        assigned + moved > 0 ? `Assigned ${countOf(assigned + moved, "object")}` : "All were assigned already"
+      }
       onClose={onClose}
     >
       <FieldRow>
         <IdField name="provider" label="Provider" query={useProviders()} />
         <SelectField name="kind" label="Kind">
           <option value="">Tell from each ID</option>
-          <KindOptions />
+          <LabelledOptions labels={KIND_LABELS} />
         </SelectField>
       </FieldRow>
-      <IdsField register={form.register} />
+      <TextAreaField
+        ids
+        name="ids"
+        label="IDs"
+        hint="One a line, or parted by commas"
+        className="whitespace-pre-line"
+        rows={7}
+        placeholder={"file-abc123\nvs_abc123"}
+      />
       <CheckboxField
         name="move"
         label="Move objects that have an owner"

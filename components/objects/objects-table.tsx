@@ -1,7 +1,6 @@
 "use client";
 
 import { Import, Package, Search } from "lucide-react";
-import Link from "next/link";
 import { useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { Permitted } from "@/components/access/principal";
@@ -10,14 +9,15 @@ import { usePages } from "@/components/data/use-pages";
 import { formatSecond } from "@/components/format/times";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
-import { Input, Select } from "@/components/ui/controls";
+import { Input, LabelledOptions, Select } from "@/components/ui/controls";
 import { type Column, DataTable } from "@/components/ui/data-table";
+import { Link } from "@/components/ui/link";
 import { EmptyState } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
 import type { StoredObject } from "@/lib/contracts/objects";
 import { OBJECT_KINDS } from "@/lib/core/objects";
 import { AssignDialog } from "./assign-dialog";
-import { KIND_LABELS, KindOptions } from "./kinds";
+import { KIND_LABELS } from "./kinds";
 
 function columnsFor(tenant: string): Column<StoredObject>[] {
   return [
@@ -93,7 +93,7 @@ export function ObjectsTable(): ReactNode {
           onChange={(event) => setKind(event.target.value)}
         >
           <option value="">All but items</option>
-          <KindOptions />
+          <LabelledOptions labels={KIND_LABELS} />
         </Select>
         <Permitted to="objects:write">
           <Button className="ml-auto" onClick={() => setAssigning(true)}>

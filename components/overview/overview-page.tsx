@@ -6,7 +6,7 @@ import type { ReactNode } from "react";
 import { formatSpan, spanBefore } from "@/components/charts/spans";
 import { useRange } from "@/components/charts/use-range";
 import { api } from "@/components/data/api";
-import { TextLink } from "@/components/ui/text";
+import { TextLink } from "@/components/ui/link";
 import { ReportFrame } from "@/components/usage/report-frame";
 import { UsageChart } from "@/components/usage/usage-chart";
 import { withSearch } from "@/components/usage/use-scope";

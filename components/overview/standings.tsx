@@ -1,13 +1,13 @@
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { Trend } from "@/components/charts/trend";
 import type { Range } from "@/components/charts/use-range";
+import { Change } from "@/components/format/amounts";
 import { formatMoneyBrief } from "@/components/format/money";
 import { Badge } from "@/components/ui/badge";
 import { Section } from "@/components/ui/card";
 import { type Column, DataTable, NoRows } from "@/components/ui/data-table";
-import { TextLink } from "@/components/ui/text";
+import { Link, TextLink } from "@/components/ui/link";
 import { FIGURES } from "@/components/usage/figures";
 import { withSearch } from "@/components/usage/use-scope";
 import type { Overview, TenantStanding, UsageSums } from "@/lib/contracts/usage";
@@ -61,7 +61,7 @@ const MOVER_COLUMNS: Column<TenantStanding>[] = [
     header: "Change",
     kind: "number",
     width: "w-28",
-    cell: ({ change }) => (change.startsWith("-") ? "−" : "+") + formatMoneyBrief(change.replace("-", "")),
+    cell: ({ change }) => <Change of={change} />,
   },
 ];
 

@@ -2,8 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { KeyRound, Lock, Pencil, Plus, RefreshCw, Trash2 } from "lucide-react";
-import Link from "next/link";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useCan, useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { useTenant } from "@/components/data/queries";
@@ -13,10 +12,12 @@ import { PRESETS } from "@/components/providers/presets";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
 import { type Column, DataTable } from "@/components/ui/data-table";
-import { Menu } from "@/components/ui/menu";
+import { Link } from "@/components/ui/link";
+import { menuColumn } from "@/components/ui/menu";
 import { Notice } from "@/components/ui/notice";
-import { EmptyState, Skeleton } from "@/components/ui/states";
+import { EmptyState, Pending } from "@/components/ui/states";
 import { Faint, LimitsText, Mono } from "@/components/ui/text";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { OwnProvider } from "@/lib/contracts/own-providers";
 import { Fallback } from "./fallback";
 import { OwnKeyEditor, RotateDialog } from "./own-key-dialogs";
@@ -42,7 +43,7 @@ const COLUMNS: Column<OwnProvider>[] = [
   },
 ];
 
-function Empty({ allowed, plan }: { allowed?: boolean; plan: string }): ReactNode {
+function Empty({ allowed, plan }: { allowed: boolean; plan: string }): ReactNode {
   if (useInPortal()) {
     return allowed ? (
       <EmptyState icon={KeyRound} title="No own keys yet">
@@ -77,51 +78,43 @@ function feeText(percent: string): string {
 
 export function OwnKeys(): ReactNode {
   const id = useTenantId();
-  const tenant = useTenant(id).data;
+  const tenantQuery = useTenant(id);
+  const tenant = tenantQuery.data;
   const mayWrite = useCan()("own-keys:write");
   const query = useQuery({
     queryKey: ["own-providers", id],
     queryFn: () => api.listOwnProviders({ params: { tenant: id } }),
   });
-  const { allowed, feePercent, items = [] } = query.data ?? {};
-  const [dialog, open] = useState<ReactNode>();
-  const onClose = (): void => open(undefined);
-  const removal = (provider: string): ReactNode => (
-    <ConfirmDialog
-      title={`Remove ${provider}?`}
-      description="Its key is erased. Without another own key for this vendor, calls go to the shared providers at the full rates."
-      submitLabel="Remove key"
-      done="Removed the key"
-      save={() => api.deleteOwnProvider({ params: { tenant: id, provider } })}
-      onClose={onClose}
-    />
+  const { allowed = false, feePercent, items = [] } = query.data ?? {};
+  const [dialog, opener] = useDialog();
+  const menu = menuColumn<OwnProvider>(
+    (own) => own.id,
+    (own) => [
+      allowed && { label: "Rotate key", icon: RefreshCw, onSelect: opener(RotateDialog, { id: own.id }) },
+      allowed && { label: "Edit", icon: Pencil, onSelect: opener(OwnKeyEditor, { existing: own }) },
+      {
+        label: "Remove",
+        icon: Trash2,
+        danger: true,
+        onSelect: opener(ConfirmDialog, {
+          title: `Remove ${own.id}?`,
+          description:
+            "Its key is erased. Without another own key for this vendor, calls go to the shared providers at the full rates.",
+          submitLabel: "Remove key",
+          done: "Removed the key",
+          save: () => api.deleteOwnProvider({ params: { tenant: id, provider: own.id } }),
+        }),
+      },
+    ],
   );
-  const menu = (own: OwnProvider): ReactNode => {
-    const changes = [
-      {
-        label: "Rotate key",
-        icon: RefreshCw,
-        onSelect: () => open(<RotateDialog id={own.id} onClose={onClose} />),
-      },
-      {
-        label: "Edit",
-        icon: Pencil,
-        onSelect: () => open(<OwnKeyEditor existing={own} onClose={onClose} />),
-      },
-    ];
-    const remove = { label: "Remove", icon: Trash2, danger: true, onSelect: () => open(removal(own.id)) };
-    return (
-      mayWrite && <Menu label={`Actions for ${own.id}`} actions={[...(allowed ? changes : []), remove]} />
-    );
-  };
-  if (query.isPending || !tenant) return <Skeleton className="h-52 w-full rounded-lg" />;
+  if (query.isPending || !tenant) return <Pending query={tenantQuery} className="h-52" />;
   return (
     <div className="flex flex-col gap-4">
       {allowed && (
         <div className="flex items-center justify-between gap-4">
           <p className="text-muted">{feePercent && feeText(feePercent)}</p>
           {mayWrite && (
-            <Button onClick={() => open(<OwnKeyEditor onClose={onClose} />)}>
+            <Button onClick={opener(OwnKeyEditor, {})}>
               <Plus /> Add own key
             </Button>
           )}
@@ -134,7 +127,7 @@ export function OwnKeys(): ReactNode {
         label="Own keys"
         query={query}
         rowKey={(own) => own.id}
-        columns={[...COLUMNS, { header: "Actions", kind: "actions", cell: menu }]}
+        columns={[...COLUMNS, mayWrite && menu]}
         empty={<Empty allowed={allowed} plan={tenant.plan} />}
       />
       {allowed && <Fallback tenant={tenant} />}

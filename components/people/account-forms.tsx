@@ -9,7 +9,7 @@ import { FormFault, TextField } from "@/components/forms/fields";
 import { type Submission, useSubmit } from "@/components/forms/use-submit";
 import { Button } from "@/components/ui/button";
 
-interface InlineFormProps<Values extends FieldValues> extends Submission<Values, unknown> {
+interface InlineFormProps<Values extends FieldValues> extends Omit<Submission<Values, unknown>, "done"> {
   submitLabel: string;
   done: string;
   children: ReactNode;

@@ -1,14 +1,11 @@
-import { type ComponentProps, type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { type FieldValues, useForm, useWatch } from "react-hook-form";
-import { toast } from "sonner";
 import { api } from "@/components/data/api";
 import { formatZonedMinute } from "@/components/format/times";
 import { capitalise } from "@/components/format/words";
 import { SelectField, TextField } from "@/components/forms/fields";
-import { ConfirmDialog, FormDialog } from "@/components/forms/form-dialog";
-import { Button } from "@/components/ui/button";
-import { CodeBlock } from "@/components/ui/copy";
-import { Dialog, DialogBody, DialogFooter, useOpener } from "@/components/ui/dialog";
+import { ConfirmDialog, FormDialog, type FormDialogProps } from "@/components/forms/form-dialog";
+import { type Secret, SecretFormDialog } from "@/components/forms/secret-form-dialog";
 import type { Invitation, Person } from "@/lib/contracts/people";
 import type { Role } from "@/lib/contracts/permissions";
 import { ROLE_HINTS, type Team } from "./teams";
@@ -26,35 +23,17 @@ interface Issued {
 }
 
 /** A form whose outcome is a link, which is shown unless it went by mail. */
-function LinkDialog<Values extends FieldValues>(
-  props: ComponentProps<typeof FormDialog<Values, Issued>>,
-): ReactNode {
-  const [issued, setIssued] = useState<Issued>();
-  const opener = useOpener();
-  function onSaved(result: Issued): void {
-    if (result.url) return setIssued(result);
-    toast.success(`Mailed the invitation to ${result.email}`);
-    props.onClose();
+function LinkDialog<Values extends FieldValues>(props: FormDialogProps<Values, Issued>): ReactNode {
+  function secretOf({ email, url, expiresAt }: Issued): Secret | undefined {
+    const description = `Send it to ${email} yourself. It works once, until ${formatZonedMinute(expiresAt)}, and is not shown again.`;
+    return url ? { noun: "link", label: "Link", text: url, description } : undefined;
   }
-  if (!issued?.url) return <FormDialog {...props} onSaved={onSaved} />;
   return (
-    <Dialog
-      wide
-      guarded
-      opener={opener}
-      title="Copy the link now"
-      description={`Send it to ${issued.email} yourself. It works once, until ${formatZonedMinute(issued.expiresAt)}, and is not shown again.`}
-      onClose={props.onClose}
-    >
-      <DialogBody>
-        <CodeBlock label="Link" code={issued.url} />
-      </DialogBody>
-      <DialogFooter>
-        <Button variant="primary" onClick={props.onClose}>
-          Done
-        </Button>
-      </DialogFooter>
-    </Dialog>
+    <SecretFormDialog
+      {...props}
+      done={({ email, url }) => (url ? undefined : `Mailed the invitation to ${email}`)}
+      secretOf={secretOf}
+    />
   );
 }
 

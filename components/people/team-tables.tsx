@@ -8,9 +8,10 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { type Column, DataTable } from "@/components/ui/data-table";
-import { Menu, type MenuAction } from "@/components/ui/menu";
+import { type MenuAction, menuColumn } from "@/components/ui/menu";
 import { EmptyState } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { Invitation, Person } from "@/lib/contracts/people";
 import type { Role } from "@/lib/contracts/permissions";
 import {
@@ -40,21 +41,13 @@ const INVITATION_ACTIONS = [
 function useRowActions<Row extends { email: string }>(
   team: Team,
   actions: RowAction<Row>[],
-): { columns: Column<Row>[]; dialog: ReactNode } {
-  const [open, setOpen] = useState<{ row: Row; Dialog: RowAction<Row>["Dialog"] }>();
-  const cell = (row: Row): ReactNode => (
-    <Menu
-      label={`Actions for ${row.email}`}
-      actions={actions.map(({ Dialog, ...action }) => ({
-        ...action,
-        onSelect: () => setOpen({ row, Dialog }),
-      }))}
-    />
+): { menu: Column<Row> | false; dialog: ReactNode } {
+  const [dialog, opener] = useDialog();
+  const menu = menuColumn<Row>(
+    ({ email }) => email,
+    (row) => actions.map(({ Dialog, ...action }) => ({ ...action, onSelect: opener(Dialog, { team, row }) })),
   );
-  return {
-    columns: useCan()(team.write) ? [{ header: "Actions", kind: "actions", cell }] : [],
-    dialog: open && <open.Dialog team={team} row={open.row} onClose={() => setOpen(undefined)} />,
-  };
+  return { menu: useCan()(team.write) && menu, dialog };
 }
 
 function PersonCell({ id, name, email }: Person): ReactNode {
@@ -121,12 +114,12 @@ export function PeopleTable({ team }: { team: Team }): ReactNode {
   const query = useQuery({ queryKey: team.key, queryFn: team.people });
   const [can, inPortal] = [useCan(), useInPortal()];
   const resets = can("people:write") && !inPortal;
-  const { columns, dialog } = useRowActions(team, [CHANGE_ROLE, ...(resets ? [RESET] : []), REMOVE]);
+  const { menu, dialog } = useRowActions(team, [CHANGE_ROLE, ...(resets ? [RESET] : []), REMOVE]);
   return (
     <>
       <DataTable
         label={team.label}
-        columns={[...PERSON_COLUMNS, ...columns]}
+        columns={[...PERSON_COLUMNS, menu]}
         query={query}
         rowKey={({ id }) => id}
         empty={
@@ -142,14 +135,14 @@ export function PeopleTable({ team }: { team: Team }): ReactNode {
 
 export function OpenInvitations({ team }: { team: Team }): ReactNode {
   const query = useQuery({ queryKey: [...team.key, "invitations"], queryFn: team.invitations });
-  const { columns, dialog } = useRowActions(team, INVITATION_ACTIONS);
+  const { menu, dialog } = useRowActions(team, INVITATION_ACTIONS);
   return (
     <>
       {Boolean(query.data?.items.length || query.error) && (
         <Section title="Invitations">
           <DataTable
             label="Invitations"
-            columns={[...INVITATION_COLUMNS, ...columns]}
+            columns={[...INVITATION_COLUMNS, menu]}
             query={query}
             rowKey={({ id }) => id}
             empty={null}

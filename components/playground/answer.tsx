@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
-import { Amount } from "@/components/format/use-money";
+import { Amount } from "@/components/format/amounts";
 import { formatCount, formatDuration } from "@/components/format/numbers";
 import { Badge } from "@/components/ui/badge";
+import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
 import type { Turn } from "./use-chat";
@@ -50,7 +50,6 @@ function Receipt({ tenant, base, call }: Place & { call: string }): ReactNode {
         <Link
           href={`${base}/calls?search=${call}`}
           target="_blank"
-          prefetch={false}
           className="rounded-sm text-accent underline"
         >
           View call

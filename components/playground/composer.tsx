@@ -1,10 +1,7 @@
 import { ArrowUp, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { Button } from "@/components/ui/button";
-import { cn } from "@/components/ui/cn";
-import { CONTROL } from "@/components/ui/controls";
-
-export const PROSE_CONTROL = cn(CONTROL, "h-auto py-1.5 sm:h-auto");
+import { TextArea } from "@/components/ui/controls";
 
 interface ComposerProps {
   running: boolean;
@@ -28,11 +25,11 @@ export function Composer({ running, ready, onSend, onStop }: ComposerProps): Rea
   }
   return (
     <div className="flex items-end gap-2 border-t p-3">
-      <textarea
+      <TextArea
         aria-label="Message"
         rows={2}
         placeholder="Enter sends, Shift+Enter starts a new line"
-        className={cn(PROSE_CONTROL, "resize-none")}
+        className="resize-none"
         value={draft}
         onChange={(event) => setDraft(event.target.value)}
         onKeyDown={onKeyDown}

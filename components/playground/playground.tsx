@@ -3,17 +3,16 @@
 import { MessagesSquare, RotateCcw } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { formatCount } from "@/components/format/numbers";
-import { Options } from "@/components/forms/fields";
 import { toWhole } from "@/components/forms/values";
 import { useCallableModels } from "@/components/keys/use-callable-models";
 import { useTenantBase, useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { Input, Select } from "@/components/ui/controls";
+import { Input, Options, Select, TextArea } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { EmptyState, ErrorState } from "@/components/ui/states";
 import { Answer } from "./answer";
-import { Composer, PROSE_CONTROL } from "./composer";
+import { Composer } from "./composer";
 import { type Turn, useChat } from "./use-chat";
 
 const DEFAULT_MAX_TOKENS = 4096;
@@ -54,7 +53,8 @@ function Welcome({ hasModels }: { hasModels: boolean }): ReactNode {
 
 export function Playground(): ReactNode {
   const tenant = useTenantId();
-  const { data: models, error, refetch } = useCallableModels(tenant);
+  const query = useCallableModels(tenant);
+  const { data: models, error } = query;
   const { turns, running, send, stop, clear } = useChat(tenant);
   const [choices, setChoices] = useState({ model: "", system: "", maxTokens: "" });
   const bind = (name: keyof typeof choices): object => ({
@@ -71,11 +71,7 @@ export function Playground(): ReactNode {
           <Conversation turns={turns} />
         ) : (
           <div className="grid flex-1 place-items-center">
-            {error && !models ? (
-              <ErrorState error={error} onRetry={refetch} />
-            ) : (
-              <Welcome hasModels={models?.length !== 0} />
-            )}
+            {error && !models ? <ErrorState query={query} /> : <Welcome hasModels={models?.length !== 0} />}
           </div>
         )}
         <Composer
@@ -95,10 +91,10 @@ export function Playground(): ReactNode {
         </Field>
         <Field label="System prompt">
           {(control) => (
-            <textarea
+            <TextArea
               rows={6}
               placeholder="None"
-              className={PROSE_CONTROL}
+
               {...control}
               {...bind("system")}
             />

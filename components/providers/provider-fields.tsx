@@ -1,10 +1,11 @@
 import type { ChangeEvent, ReactNode } from "react";
 import { useFormContext, useWatch } from "react-hook-form";
-import { CheckboxField, Options, SelectField, TextField } from "@/components/forms/fields";
+import { CheckboxField, SelectField, TextField } from "@/components/forms/fields";
+import { LabelledOptions, Options } from "@/components/ui/controls";
 import { FieldRow } from "@/components/ui/field";
 import { Fold } from "@/components/ui/fold";
 import { BATCH_VENDORS, DEFAULT_PROVIDER_OPTIONS, type Vendor, VENDORS } from "@/lib/contracts/documents";
-import { OUTPUT_CAP_FIELDS, PROTOCOLS, type Provider } from "@/lib/contracts/providers";
+import { OUTPUT_CAP_FIELDS, type Provider } from "@/lib/contracts/providers";
 import { PRESETS, PROTOCOL_LABELS } from "./presets";
 import type { ProviderValues } from "./provider-values";
 import { SharingFields } from "./sharing-fields";
@@ -57,18 +58,10 @@ export function VendorFields({ isNew }: { isNew: boolean }): ReactNode {
   return (
     <FieldRow columns={isNew ? 3 : 2}>
       <SelectField name="vendor" label="Vendor" onChange={isNew ? applyPreset : undefined}>
-        {VENDORS.map((vendor) => (
-          <option key={vendor} value={vendor}>
-            {PRESETS[vendor].label}
-          </option>
-        ))}
+        <Options values={VENDORS} labelOf={(vendor) => PRESETS[vendor].label} />
       </SelectField>
       <SelectField name="protocol" label="Protocol">
-        {PROTOCOLS.map((protocol) => (
-          <option key={protocol} value={protocol}>
-            {PROTOCOL_LABELS[protocol]}
-          </option>
-        ))}
+        <LabelledOptions labels={PROTOCOL_LABELS} />
       </SelectField>
       {isNew && <TextField name="provider" label="ID" placeholder="main" />}
     </FieldRow>

@@ -6,7 +6,7 @@ import { api } from "@/components/data/api";
 import { useTenant } from "@/components/data/queries";
 import { formatCount } from "@/components/format/numbers";
 import { formatZonedMinute } from "@/components/format/times";
-import { capitalise } from "@/components/format/words";
+import { capitalise, formatActor } from "@/components/format/words";
 import { SelectField, TextField } from "@/components/forms/fields";
 import { ConfirmDialog, FormDialog } from "@/components/forms/form-dialog";
 import { limitsBody, limitValues } from "@/components/forms/values";
@@ -16,9 +16,12 @@ import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Button, IconButton } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
+import { LabelledOptions } from "@/components/ui/controls";
 import { type Column, DataTable, NoRows } from "@/components/ui/data-table";
+import { Dialog } from "@/components/ui/dialog";
 import { FieldRow } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
+import { ErrorState } from "@/components/ui/states";
 import { Faint, LimitsText } from "@/components/ui/text";
 import { type Boost, boostInput } from "@/lib/contracts/quotas";
 import type { Allowance } from "@/lib/contracts/support";
@@ -73,11 +76,7 @@ function BoostForm({ tenant, allowance, onClose }: TenantDialogProps & { allowan
       </FieldRow>
       <FieldRow columns={3}>
         <SelectField name="hours" label="Lasts">
-          {spans.map(([hours, label]) => (
-            <option key={hours} value={hours}>
-              {label}
-            </option>
-          ))}
+          <LabelledOptions labels={Object.fromEntries(spans)} />
         </SelectField>
         <TextField
           name="reason"
@@ -93,7 +92,14 @@ function BoostForm({ tenant, allowance, onClose }: TenantDialogProps & { allowan
 export function BoostDialog(props: TenantDialogProps): ReactNode {
   const allowance = useAllowance(props.tenant.id);
   if (useCan()("tenants:write")) return <BoostForm {...props} />;
-  return allowance && <BoostForm {...props} allowance={allowance} />;
+  if (allowance.data) return <BoostForm {...props} allowance={allowance.data} />;
+  return (
+    allowance.error && (
+      <Dialog title="Boost limits" description="What you may give is not known." onClose={props.onClose}>
+        <ErrorState query={allowance} />
+      </Dialog>
+    )
+  );
 }
 
 const COLUMNS: Column<Boost>[] = [
@@ -121,8 +127,8 @@ const REASON: Column<Boost> = {
       {reason}
       <span className="block truncate text-xs">
         <Faint>
-          By {createdBy?.replace(/^user:/, "")}
-          {endedBy && `, ended by ${endedBy.replace(/^user:/, "")}`}
+          By {createdBy && formatActor(createdBy)}
+          {endedBy && `, ended by ${formatActor(endedBy)}`}
         </Faint>
       </span>
     </span>
@@ -157,7 +163,7 @@ export function Boosts(): ReactNode {
     <Section title="Boosts" actions={start}>
       <DataTable
         label="Boosts"
-        columns={[...COLUMNS, ...(inPortal ? [] : [REASON]), ...(mayBoost ? [end] : [])]}
+        columns={[...COLUMNS, !inPortal && REASON, mayBoost && end]}
         query={{ data: { items: data?.boosts ?? [] } }}
         rowKey={({ id }) => id}
         empty={<NoRows>{data ? "No limit has been boosted" : ""}</NoRows>}

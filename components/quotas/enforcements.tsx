@@ -6,10 +6,10 @@ import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
 import { countOf } from "@/components/format/numbers";
 import { formatDatedMinute } from "@/components/format/times";
+import { formatActor, namesOf } from "@/components/format/words";
 import { CheckboxField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
 import { limitsBody, type LimitValues } from "@/components/forms/values";
-import { namesOf } from "@/components/tenants/bulk-actions";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
@@ -109,7 +109,7 @@ const COLUMNS: Column<Enforcement>[] = [
     header: "By",
     width: "w-52",
     from: "md",
-    cell: ({ createdBy }) => <Faint>{createdBy.replace(/^user:/, "")}</Faint>,
+    cell: ({ createdBy }) => <Faint>{formatActor(createdBy)}</Faint>,
   },
   {
     header: "When",

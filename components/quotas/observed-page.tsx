@@ -1,7 +1,6 @@
 "use client";
 
 import { Eye, ShieldCheck } from "lucide-react";
-import Link from "next/link";
 import { parseAsNumberLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { useCan } from "@/components/access/principal";
@@ -14,12 +13,14 @@ import { limitValues, type LimitValues, wholeOrNull } from "@/components/forms/v
 import { PageHeader } from "@/components/shell/page-header";
 import { SelectionBar, useSelection } from "@/components/tenants/use-selection";
 import { Button } from "@/components/ui/button";
-import { Input, Select } from "@/components/ui/controls";
+import { Input, Options, Select } from "@/components/ui/controls";
 import { type Column, DataTable } from "@/components/ui/data-table";
+import { RowLink } from "@/components/ui/link";
 import { Segmented } from "@/components/ui/segmented";
 import { EmptyState } from "@/components/ui/states";
 import { DEFAULT_HEADROOM_PERCENT, type ObservedTenant } from "@/lib/contracts/quotas";
 import { BUCKET_NAMES, type BucketName, LIMIT_LABELS } from "@/lib/core/limits";
+import { parseDecimal } from "@/lib/core/money";
 import { EnforceDialog, Enforcements } from "./enforcements";
 
 const PAGE_SIZE = 100;
@@ -62,7 +63,7 @@ function LimitCell({ row, name, value, onChange }: LimitCellProps): ReactNode {
 
 function creditOf({ hasCredit, balance }: ObservedTenant): string {
   if (!hasCredit) return "No credit";
-  return Number(balance) > 0 ? `Balance of ${formatMoneyBrief(balance)}` : "Within its credit limit";
+  return parseDecimal(balance) > 0n ? `Balance of ${formatMoneyBrief(balance)}` : "Within its credit limit";
 }
 
 function tenantColumn(onPhone: (row: ObservedTenant) => ReactNode): Column<ObservedTenant> {
@@ -70,9 +71,7 @@ function tenantColumn(onPhone: (row: ObservedTenant) => ReactNode): Column<Obser
     header: "Tenant",
     cell: (row) => (
       <>
-        <Link href={`/tenants/${row.id}/quotas`} prefetch={false} className="rounded-sm font-medium">
-          {row.name ?? row.id}
-        </Link>
+        <RowLink href={`/tenants/${row.id}/quotas`}>{row.name ?? row.id}</RowLink>
         <span className={`block text-xs ${row.hasCredit ? "text-faint" : "text-warn"}`}>{creditOf(row)}</span>
         <div className="md:hidden">{onPhone(row)}</div>
       </>
@@ -94,11 +93,7 @@ function HeadroomSelect({
       value={value}
       onChange={({ target }) => onChange(Number(target.value))}
     >
-      {HEADROOMS.map((percent) => (
-        <option key={percent} value={percent}>
-          {percent}% headroom
-        </option>
-      ))}
+      <Options values={HEADROOMS} labelOf={(percent) => `${percent}% headroom`} />
     </Select>
   );
 }
@@ -163,7 +158,7 @@ export function ObservedPage(): ReactNode {
       </div>
       <DataTable<ObservedTenant>
         label="Observed tenants"
-        columns={[...(mayEnforce ? [selection.column] : []), tenant, ...limitColumns]}
+        columns={[mayEnforce && selection.column, tenant, ...limitColumns]}
         {...pages}
         rowKey={({ id }) => id}
         empty={EMPTY}

@@ -2,7 +2,6 @@
 
 import type { ReactNode } from "react";
 import { FormProvider, useForm, useWatch } from "react-hook-form";
-import { toast } from "sonner";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePlans, useTenant } from "@/components/data/queries";
@@ -129,10 +128,8 @@ function QuotaForm({ tenant }: { tenant: Tenant }): ReactNode {
       const body = tenantInput.parse(changesOf(bodyOf(valuesOf(base)), bodyOf(values)));
       return guard((headers) => api.putTenant({ params, headers, body }));
     },
-    onSaved: (saved) => {
-      restart(saved);
-      toast.success("Saved the quotas");
-    },
+    done: "Saved the quotas",
+    onSaved: restart,
   });
   const plans = usePlans();
   const values = useWatch({ control: form.control }) as Values;

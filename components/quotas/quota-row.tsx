@@ -4,7 +4,7 @@ import { useController } from "react-hook-form";
 import { Badge } from "@/components/ui/badge";
 import { IconButton } from "@/components/ui/button";
 import { cn } from "@/components/ui/cn";
-import { Input, Select } from "@/components/ui/controls";
+import { Input, LabelledOptions, Select } from "@/components/ui/controls";
 import { type Choices, MultiSelect } from "@/components/ui/multi-select";
 
 const GRID = "grid grid-cols-2 items-center gap-x-4 px-4 md:grid-cols-[1fr_7rem_11rem_8rem]";
@@ -60,11 +60,7 @@ export function QuotaRow({ name, label, hint, unit, inherited, choices, list }: 
       ) : choices ? (
         <Select {...control}>
           <option value="">Inherit</option>
-          {Object.entries(choices).map(([value, text]) => (
-            <option key={value} value={value}>
-              {text}
-            </option>
-          ))}
+          <LabelledOptions labels={choices} />
         </Select>
       ) : (
         <Input {...control} unit={unit} placeholder="Inherit" inputMode="decimal" />

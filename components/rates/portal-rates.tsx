@@ -1,8 +1,7 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { api } from "@/components/data/api";
+import { usePriceList } from "@/components/data/queries";
 import { useMoney } from "@/components/format/use-money";
 import { PageHeader } from "@/components/shell/page-header";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
@@ -11,10 +10,7 @@ import { PriceList } from "./price-list";
 export function PortalRates(): ReactNode {
   const tenant = useTenantId();
   const { rateUnit } = useMoney();
-  const rates = useQuery({
-    queryKey: ["rates", tenant],
-    queryFn: () => api.getPriceList({ params: { tenant } }),
-  });
+  const rates = usePriceList(tenant);
   return (
     <>
       <PageHeader

@@ -11,7 +11,7 @@ import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { type Column, DataTable, RowButton } from "@/components/ui/data-table";
 import { Dialog, DialogBody } from "@/components/ui/dialog";
-import { Menu } from "@/components/ui/menu";
+import { menuColumn } from "@/components/ui/menu";
 import { EmptyState, type Loadable } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
 import type { PricedClass } from "@/lib/contracts/documents";
@@ -88,13 +88,11 @@ export function PriceList({ query, onException }: PriceListProps): ReactNode {
   const { rateUnit } = useMoney();
   const mayWrite = useCan()("catalog:write");
   const [open, setOpen] = useState<PriceListItem>();
-  const menu = (item: PriceListItem): ReactNode =>
+  const menu =
     onException &&
-    mayWrite && (
-      <Menu
-        label={`Actions for ${item.model}`}
-        actions={[{ label: "Set an exception", icon: Pencil, onSelect: () => onException(item) }]}
-      />
+    menuColumn<PriceListItem>(
+      ({ model }) => model,
+      (item) => [{ label: "Set an exception", icon: Pencil, onSelect: () => onException(item) }],
     );
   return (
     <>
@@ -110,7 +108,7 @@ export function PriceList({ query, onException }: PriceListProps): ReactNode {
           },
           inPortal ? NOTE : BASIS,
           ...COLUMNS,
-          { header: "Actions", kind: "actions", cell: menu },
+          mayWrite && (menu ?? false),
         ]}
         empty={
           <EmptyState icon={Box} title="No models yet">

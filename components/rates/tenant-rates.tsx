@@ -3,13 +3,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
+import { usePriceList } from "@/components/data/queries";
 import { formatDatedMinute } from "@/components/format/times";
 import { HistoryTable } from "@/components/sheets/history-table";
 import { SheetCard } from "@/components/sheets/sheet-card";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
-import { ErrorState, type Loadable } from "@/components/ui/states";
+import { type Loadable, Pending } from "@/components/ui/states";
 import type { Exception } from "@/lib/contracts/prices";
 import { type ExceptionChange, ExceptionDialog } from "./exception-dialog";
 import { PriceList } from "./price-list";
@@ -21,9 +22,10 @@ interface ExceptionsProps {
   onChange: (change: ExceptionChange) => void;
 }
 
-function Exceptions({ query: { data, error, refetch }, onChange }: ExceptionsProps): ReactNode {
+function Exceptions({ query, onChange }: ExceptionsProps): ReactNode {
+  const { data } = query;
   const tenant = useTenantId();
-  if (!data) return error && <ErrorState error={error} onRetry={refetch} />;
+  if (!data) return <Pending query={query} className="h-11.5" />;
   if (data.items.length === 0) {
     return (
       <Card className="px-4 py-3 text-muted">
@@ -56,7 +58,7 @@ function Exceptions({ query: { data, error, refetch }, onChange }: ExceptionsPro
 export function TenantRates(): ReactNode {
   const tenant = useTenantId();
   const params = { tenant };
-  const rates = useQuery({ queryKey: ["rates", tenant], queryFn: () => api.getPriceList({ params }) });
+  const rates = usePriceList(tenant);
   const exceptions = useQuery({
     queryKey: ["exceptions", tenant],
     queryFn: () => api.listExceptions({ params }),

@@ -5,17 +5,17 @@ import { Coins } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
+import { Cents } from "@/components/format/amounts";
 import { capitalise } from "@/components/format/words";
 import { PageHeader } from "@/components/shell/page-header";
 import { Badge } from "@/components/ui/badge";
-import { type Column, DataTable } from "@/components/ui/data-table";
+import { type Column, DataTable, TableNote } from "@/components/ui/data-table";
 import { DownloadLink } from "@/components/ui/download-link";
 import { Segmented } from "@/components/ui/segmented";
 import { EmptyState } from "@/components/ui/states";
 import { hrefOf } from "@/lib/client/client";
 import { type CreditMonth, type Pool, POOLS } from "@/lib/contracts/reports";
 import { formatMonth } from "@/lib/core/months";
-import { Cents } from "./cents";
 
 const WORDS: Record<Pool, { label: string; closing: string; note: string }> = {
   paid: {
@@ -82,13 +82,7 @@ export function CreditPage(): ReactNode {
           query={query}
           rowKey={({ month }) => month}
           empty={empty}
-          footer={
-            query.data && (
-              <p className="border-t px-4 py-2 text-xs text-muted">
-                {WORDS[pool].note} The CSV has every digit.
-              </p>
-            )
-          }
+          footer={query.data && <TableNote>{WORDS[pool].note} The CSV has every digit.</TableNote>}
         />
       </div>
     </>

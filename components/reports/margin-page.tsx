@@ -2,17 +2,18 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { Percent } from "lucide-react";
-import Link from "next/link";
 import { parseAsStringLiteral, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
+import { Cents } from "@/components/format/amounts";
 import { formatCount, formatShare, NONE } from "@/components/format/numbers";
 import { capitalise } from "@/components/format/words";
 import { PageHeader } from "@/components/shell/page-header";
 import { Card } from "@/components/ui/card";
-import { type Column, DataTable } from "@/components/ui/data-table";
+import { type Column, DataTable, TableNote } from "@/components/ui/data-table";
 import { DownloadLink } from "@/components/ui/download-link";
 import { Fact, Facts } from "@/components/ui/facts";
+import { RowLink } from "@/components/ui/link";
 import { Segmented } from "@/components/ui/segmented";
 import { EmptyState, Skeleton } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
@@ -24,7 +25,6 @@ import {
   type MarginQuery,
   type MarginRow,
 } from "@/lib/contracts/reports";
-import { Cents } from "./cents";
 import { MonthPicker, useMonth } from "./month-picker";
 
 const PARAMETERS = {
@@ -47,9 +47,7 @@ function columnsFor(by: MarginQuery["by"]): Column<MarginRow>[] {
       header: capitalise(by),
       cell: ({ id, name }) =>
         by === "tenant" ? (
-          <Link href={`/tenants/${id}`} prefetch={false} className="rounded-sm font-medium">
-            {name ?? id}
-          </Link>
+          <RowLink href={`/tenants/${id}`}>{name ?? id}</RowLink>
         ) : (
           <span className="font-medium">{id}</span>
         ),
@@ -98,9 +96,9 @@ export function MarginPage(): ReactNode {
   const query = useQuery({ queryKey: ["margin", wanted], queryFn: () => api.getMargin({ query: wanted }) });
   const { data } = query;
   const footer = data && data.count > data.items.length && (
-    <p className="border-t px-4 py-2 text-xs text-muted">
+    <TableNote>
       The first {data.items.length} of {formatCount(data.count)}. The CSV has them all.
-    </p>
+    </TableNote>
   );
   const empty = (
     <EmptyState icon={Percent} title="No calls in this month">
@@ -125,7 +123,7 @@ export function MarginPage(): ReactNode {
             onChange={(order) => void choose({ order })}
           />
         </div>
-        <Totals totals={data?.totals} />
+        {(data || !query.error) && <Totals totals={data?.totals} />}
         <DataTable
           label="Margin"
           columns={columnsFor(by)}

@@ -1,20 +1,18 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useForm, useWatch } from "react-hook-form";
-import { toast } from "sonner";
 import { api } from "@/components/data/api";
+import { useAccounting } from "@/components/data/queries";
 import { AmountField } from "@/components/forms/amount-field";
 import { CheckboxField, TextField } from "@/components/forms/fields";
 import { SettingsForm } from "@/components/forms/settings-form";
 import { toWhole } from "@/components/forms/values";
 import { ZoneField } from "@/components/forms/zone-field";
 import { PageHeader } from "@/components/shell/page-header";
-import { Card } from "@/components/ui/card";
 import { FieldGroup, FieldRow } from "@/components/ui/field";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import { type Accounting, accountingRoutes, creditUnitInput } from "@/lib/contracts/accounting";
 import { type CreditUnit, moneyIn } from "@/lib/core/amounts";
 
@@ -64,10 +62,8 @@ function AccountingForm({ accounting }: { accounting: Accounting }): ReactNode {
           }),
         })
       }
-      onSaved={() => {
-        toast.success("Saved the accounting settings");
-        router.refresh();
-      }}
+      done="Saved the accounting settings"
+      onSaved={() => router.refresh()}
     >
       <ZoneField
         name="timeZone"
@@ -96,15 +92,12 @@ function AccountingForm({ accounting }: { accounting: Accounting }): ReactNode {
 }
 
 export function AccountingSettings(): ReactNode {
-  const { data, error, refetch } = useQuery({ queryKey: ["accounting"], queryFn: () => api.getAccounting() });
+  const query = useAccounting();
+  const { data } = query;
   return (
     <>
       <PageHeader title="Accounting" description="How the books are kept, and how tenants see amounts." />
-      <Card>
-        {data && <AccountingForm accounting={data} />}
-        {!data &&
-          (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-72 w-full" />)}
-      </Card>
+      {data ? <AccountingForm accounting={data} /> : <Pending query={query} className="h-72 " />}
     </>
   );
 }

@@ -5,7 +5,6 @@ import { Upload } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useRef } from "react";
 import { useForm } from "react-hook-form";
-import { toast } from "sonner";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { CheckboxField, TextField } from "@/components/forms/fields";
@@ -13,9 +12,8 @@ import { SettingsForm } from "@/components/forms/settings-form";
 import { Logo } from "@/components/shell/logo";
 import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
 import { FieldGroup } from "@/components/ui/field";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import { MAX_LOGO_BYTES, type Portal, type PortalSection } from "@/lib/contracts/portal";
 
 const SECTIONS: Record<PortalSection, { label: string; hint: string }> = {
@@ -107,10 +105,8 @@ function PortalForm({ portal, mayWrite }: SettingsProps): ReactNode {
           },
         })
       }
-      onSaved={() => {
-        toast.success("Saved the portal's settings");
-        router.refresh();
-      }}
+      done="Saved the portal's settings"
+      onSaved={() => router.refresh()}
     >
       <TextField
         name="name"
@@ -138,7 +134,8 @@ function PortalForm({ portal, mayWrite }: SettingsProps): ReactNode {
 }
 
 export function PortalSettings(): ReactNode {
-  const { data, error, refetch } = useQuery({ queryKey: ["portal"], queryFn: () => api.getPortal() });
+  const query = useQuery({ queryKey: ["portal"], queryFn: () => api.getPortal() });
+  const { data } = query;
   const mayWrite = useCan()("preferences:write");
   return (
     <>
@@ -146,11 +143,7 @@ export function PortalSettings(): ReactNode {
         title="Portal"
         description="What tenants see when they sign in, under your name and logo."
       />
-      <Card>
-        {data && <PortalForm portal={data} mayWrite={mayWrite} />}
-        {!data &&
-          (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-160 w-full" />)}
-      </Card>
+      {data ? <PortalForm portal={data} mayWrite={mayWrite} /> : <Pending query={query} className="h-160 " />}
     </>
   );
 }

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { useForm, useWatch } from "react-hook-form";
 import { SelectField, TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
+import { LabelledOptions } from "@/components/ui/controls";
 import { FieldRow } from "@/components/ui/field";
 import type { PriceSheet } from "@/lib/contracts/documents";
 import { SluiceError } from "@/lib/core/errors";
@@ -43,9 +44,9 @@ function startOf({ when, effectiveFrom }: Values): string | undefined {
 /** Replaces a sheet, now or at a time to come. */
 export function ChangeDialog({ unit, initial, choices, save, ...dialog }: ChangeDialogProps): ReactNode {
   const name = `${unit}s` as const;
-  const options = Object.entries(choices);
+  const options = Object.keys(choices);
   const form = useForm<Values>({
-    defaultValues: { choice: options[0]?.[0], when: "now", effectiveFrom: "", [name]: initial },
+    defaultValues: { choice: options[0], when: "now", effectiveFrom: "", [name]: initial },
   });
   const [choice, when] = useWatch({ control: form.control, name: ["choice", "when"] });
   return (
@@ -65,11 +66,7 @@ export function ChangeDialog({ unit, initial, choices, save, ...dialog }: Change
       <FieldRow columns={3}>
         {options.length > 1 && (
           <SelectField name="choice" label="Source">
-            {options.map(([value, label]) => (
-              <option key={value} value={value}>
-                {label}
-              </option>
-            ))}
+            <LabelledOptions labels={choices} />
           </SelectField>
         )}
         <SelectField name="when" label="Takes effect">

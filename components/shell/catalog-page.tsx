@@ -1,5 +1,4 @@
 import { type LucideIcon, Pencil, Plus, Trash2 } from "lucide-react";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { type ComponentType, type ReactNode, useState } from "react";
 import { useCan } from "@/components/access/principal";
@@ -7,8 +6,10 @@ import { capitalise } from "@/components/format/words";
 import { ConfirmDialog, ReadOnly } from "@/components/forms/form-dialog";
 import { Button } from "@/components/ui/button";
 import { type Column, DataTable, RowButton } from "@/components/ui/data-table";
-import { Menu, type MenuAction } from "@/components/ui/menu";
+import { RowLink } from "@/components/ui/link";
+import { type MenuAction, menuColumn } from "@/components/ui/menu";
 import { EmptyState, type Loadable } from "@/components/ui/states";
+import { useDialog } from "@/components/ui/use-dialog";
 import { PageHeader } from "./page-header";
 import { useCreating } from "./use-creating";
 
@@ -45,24 +46,30 @@ export function CatalogPage<Row extends { id: string }>(props: CatalogPageProps<
   const mayWrite = useCan()("catalog:write");
   const [creating, setCreating] = useCreating("catalog:write");
   const [editing, edit] = useState<Row>();
-  const [doomed, setDoomed] = useState<string>();
+  const [dialog, opener] = useDialog();
   const title = `${capitalise(kind)}s`;
-  const menu = (row: Row): ReactNode =>
-    mayWrite && (
-      <Menu
-        label={`Actions for ${row.id}`}
-        actions={[
-          { label: "Edit", icon: Pencil, onSelect: () => edit(row) },
-          ...(actions?.(row) ?? []),
-          { label: "Delete", icon: Trash2, danger: true, onSelect: () => setDoomed(row.id) },
-        ]}
-      />
-    );
+  const menu = menuColumn<Row>(
+    ({ id }) => id,
+    (row) => [
+      { label: "Edit", icon: Pencil, onSelect: () => edit(row) },
+      ...(actions?.(row) ?? []),
+      {
+        label: "Delete",
+        icon: Trash2,
+        danger: true,
+        onSelect: opener(ConfirmDialog, {
+          title: `Delete ${row.id}?`,
+          description: deleteText,
+          submitLabel: `Delete ${kind}`,
+          done: `Deleted the ${kind} ${row.id}`,
+          save: () => remove(row.id),
+        }),
+      },
+    ],
+  );
   const name = (row: Row): ReactNode =>
     href ? (
-      <Link href={href(row.id)} className="rounded-sm font-medium">
-        {row.id}
-      </Link>
+      <RowLink href={href(row.id)}>{row.id}</RowLink>
     ) : (
       <RowButton onClick={() => edit(row)}>{row.id}</RowButton>
     );
@@ -80,11 +87,7 @@ export function CatalogPage<Row extends { id: string }>(props: CatalogPageProps<
         query={query}
         rowKey={(row) => row.id}
         onOpen={href ? (row) => router.push(href(row.id)) : edit}
-        columns={[
-          { header: capitalise(kind), cell: name },
-          ...columns,
-          { header: "Actions", kind: "actions", cell: menu },
-        ]}
+        columns={[{ header: capitalise(kind), cell: name }, ...columns, mayWrite && menu]}
         empty={
           <EmptyState icon={icon} title={`No ${kind}s yet`}>
             {emptyText}
@@ -97,16 +100,7 @@ export function CatalogPage<Row extends { id: string }>(props: CatalogPageProps<
           <Editor existing={editing} onClose={() => edit(undefined)} />
         </ReadOnly>
       )}
-      {doomed && (
-        <ConfirmDialog
-          title={`Delete ${doomed}?`}
-          description={deleteText}
-          submitLabel={`Delete ${kind}`}
-          done={`Deleted the ${kind} ${doomed}`}
-          save={() => remove(doomed)}
-          onClose={() => setDoomed(undefined)}
-        />
-      )}
+      {dialog}
     </>
   );
 }

@@ -5,7 +5,7 @@ import { usePathname, useRouter } from "next/navigation";
 import { Dialog } from "radix-ui";
 import { type ReactNode, useEffect, useState } from "react";
 import { Toaster } from "sonner";
-import { PortalViewBanner } from "@/components/support/portal-view";
+import { PortalViewBanner } from "@/components/support/portal-view-banner";
 import { IconButton } from "@/components/ui/button";
 import { NoAccess } from "./no-access";
 import { Palette, usePaletteKey } from "./palette";

@@ -2,10 +2,12 @@
 
 import Image from "next/image";
 import { createContext, type ReactNode, useContext } from "react";
-import { hrefOf } from "@/lib/client/client";
 import type { Brand } from "@/lib/contracts/portal";
 
 export const SLUICE: Brand = { name: "Sluice", logo: null };
+// Spelt out, since the table of routes would bring every contract to the sign-in page.
+const LOGO_PATH = "/api/v1/portal/logo";
+
 const BrandContext = createContext(SLUICE);
 
 export function BrandProvider({ brand, children }: { brand: Brand; children: ReactNode }): ReactNode {
@@ -29,7 +31,7 @@ function Mark({ name, logo }: Brand): ReactNode {
   }
   return (
     <Image
-      src={logo ? `${hrefOf("getLogo", {})}?version=${logo}` : "/icon.svg"}
+      src={logo ? `${LOGO_PATH}?version=${logo}` : "/icon.svg"}
       alt=""
       width={24}
       height={24}

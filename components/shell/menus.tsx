@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { Check, ChevronsUpDown, LogOut, Monitor, Moon, Sun, UserRound } from "lucide-react";
 import { useTheme } from "next-themes";
-import Link from "next/link";
 import { DropdownMenu } from "radix-ui";
 import { type ReactNode, startTransition } from "react";
 import { usePrincipal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { capitalise } from "@/components/format/words";
 import { cn } from "@/components/ui/cn";
+import { Link } from "@/components/ui/link";
 import { MENU, MENU_ITEM } from "@/components/ui/menu";
 import { roleIn } from "@/lib/contracts/permissions";
 import { ACCOUNT } from "./pages";

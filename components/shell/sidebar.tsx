@@ -1,10 +1,10 @@
 import { ArrowLeft, BookOpen, PanelsTopLeft, Search } from "lucide-react";
-import Link from "next/link";
-import { useParams } from "next/navigation";
 import { Fragment, type ReactNode } from "react";
 import { usePrincipal } from "@/components/access/principal";
 import { UnreadCount } from "@/components/alerts/unread-count";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
 import { cn } from "@/components/ui/cn";
+import { Link } from "@/components/ui/link";
 import { Logo, SLUICE } from "./logo";
 import { TenantSwitcher, UserMenu } from "./menus";
 import { API_REFERENCE, INBOX } from "./pages";
@@ -46,7 +46,7 @@ function Navigation({ area: { links, base, tenant } }: { area: Area }): ReactNod
 
 /** An operator's way from a tenant's page into its portal, and back. */
 function Crossing({ area }: { area: Area }): ReactNode {
-  const { tenant } = useParams<{ tenant?: string }>();
+  const tenant = usePageTenant();
   if (!usePrincipal().role || !tenant) return null;
   return area.tenant ? (
     <Link href={`/tenants/${tenant}`} className={LINK}>

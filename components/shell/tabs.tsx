@@ -1,5 +1,5 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
+import { Link } from "@/components/ui/link";
 import type { PageLink } from "./use-sections";
 
 /** On a phone the tabs scroll, and the current one may start out of sight. */

@@ -1,5 +1,5 @@
-import { useParams } from "next/navigation";
 import { useInPortal, usePrincipal } from "@/components/access/principal";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
 import { roleIn } from "@/lib/contracts/permissions";
 import { CONSOLE, PORTAL } from "./pages";
 import { type SectionLink, useSections } from "./use-sections";
@@ -17,8 +17,8 @@ export interface Area {
 /** Someone who is no operator keeps their own portal's navigation, whatever address they open. */
 export function useArea(): Area {
   const principal = usePrincipal();
-  const params = useParams<{ tenant?: string }>();
-  const asked = useInPortal() ? params.tenant : undefined;
+  const named = usePageTenant();
+  const asked = useInPortal() ? named : undefined;
   const welcome = Boolean(principal.role ?? roleIn(principal, asked));
   const tenant = welcome ? asked : principal.memberships[0]?.tenant;
   const base = tenant ? `/portal/${tenant}` : "";

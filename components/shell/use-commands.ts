@@ -12,10 +12,11 @@ import {
   UserRound,
 } from "lucide-react";
 import { useTheme } from "next-themes";
-import { useParams, useRouter } from "next/navigation";
+import { useRouter } from "next/navigation";
 import { startTransition } from "react";
 import { useCan, usePrincipal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
 import { THEMES } from "./menus";
 import { ACCOUNT, API_REFERENCE, TENANT } from "./pages";
 import type { Area } from "./use-area";
@@ -40,7 +41,7 @@ function useGo(): (href: string) => () => void {
 
 function usePages({ links, tenant: portal }: Area): Command[] {
   const go = useGo();
-  const { tenant } = useParams<{ tenant?: string }>();
+  const tenant = usePageTenant();
   const tabs = useSections(TENANT, `/tenants/${tenant}`).links;
   const commandsOf = (sections: SectionLink[], detail?: string): Command[] =>
     sections.flatMap(({ icon = File, ...section }) =>
@@ -59,7 +60,7 @@ function useActions({ tenant: portal, base }: Area, signOut: () => Promise<void>
   const go = useGo();
   const can = useCan(portal);
   const { user, role } = usePrincipal();
-  const { tenant } = useParams<{ tenant?: string }>();
+  const tenant = usePageTenant();
   const { setTheme } = useTheme();
   const creations = portal ? [] : ["plan", "model", "provider"];
   const tokens = `${portal ? base : "/settings"}/tokens`;

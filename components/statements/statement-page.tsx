@@ -6,11 +6,11 @@ import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
-import { PageHeader } from "@/components/shell/page-header";
-import { Card, Section } from "@/components/ui/card";
+import { PageOrSection } from "@/components/shell/page-header";
+import { Card } from "@/components/ui/card";
 import { DownloadLink } from "@/components/ui/download-link";
 import { Fact, Facts } from "@/components/ui/facts";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import { hrefOf } from "@/lib/client/client";
 import { month as monthName, type Statement } from "@/lib/contracts/statements";
 import { formatMomentIn, formatMonth } from "@/lib/core/months";
@@ -48,11 +48,12 @@ function Sheet({ statement }: { statement: Statement }): ReactNode {
 export function StatementPage(): ReactNode {
   const { tenant, month } = useParams<{ tenant: string; month: string }>();
   const params = { tenant, month };
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["statements", tenant, month],
     queryFn: () => api.getStatement({ params }),
     refetchInterval: ({ state }) => state.data?.closedAt === null && LIVE_MS,
   });
+  const { data } = query;
   const title = monthName.safeParse(month).success ? formatMonth(month) : "Statement";
   const files = (
     <div className="flex gap-2">
@@ -60,21 +61,15 @@ export function StatementPage(): ReactNode {
       <DownloadLink href={data && hrefOf("getStatementPdf", { params })}>PDF</DownloadLink>
     </div>
   );
-  const card = (
-    <Card>
-      {data && <Sheet statement={data} />}
-      {!data &&
-        (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-96 w-full" />)}
-    </Card>
-  );
-  return useInPortal() ? (
-    <>
-      <PageHeader title={title} description="What moved your balance in this month." actions={files} />
-      {card}
-    </>
-  ) : (
-    <Section title={title} actions={files}>
-      {card}
-    </Section>
+  return (
+    <PageOrSection title={title} description="What moved your balance in this month." actions={files}>
+      {data ? (
+        <Card>
+          <Sheet statement={data} />
+        </Card>
+      ) : (
+        <Pending query={query} className="h-96" />
+      )}
+    </PageOrSection>
   );
 }

@@ -2,7 +2,6 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { FileText } from "lucide-react";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
@@ -11,6 +10,7 @@ import { LIVE_MS } from "@/components/data/queries";
 import { PageHeader } from "@/components/shell/page-header";
 import { useTenantBase, useTenantId } from "@/components/tenants/use-tenant-id";
 import { type Column, DataTable } from "@/components/ui/data-table";
+import { RowLink } from "@/components/ui/link";
 import { EmptyState } from "@/components/ui/states";
 import type { StatementSummary } from "@/lib/contracts/statements";
 import { formatMonth } from "@/lib/core/months";
@@ -35,9 +35,7 @@ export function StatementsPage(): ReactNode {
       width: "w-48",
       cell: (row) => (
         <span className="flex items-center gap-2">
-          <Link href={pathOf(row)} className="rounded-sm font-medium">
-            {formatMonth(row.month)}
-          </Link>
+          <RowLink href={pathOf(row)}>{formatMonth(row.month)}</RowLink>
           <StatementStatus closedAt={row.closedAt} />
         </span>
       ),

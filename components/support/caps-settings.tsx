@@ -3,16 +3,14 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
-import { toast } from "sonner";
 import { api } from "@/components/data/api";
 import { AmountField } from "@/components/forms/amount-field";
 import { TextField } from "@/components/forms/fields";
 import { SettingsForm } from "@/components/forms/settings-form";
 import { toWhole } from "@/components/forms/values";
 import { PageHeader } from "@/components/shell/page-header";
-import { Card } from "@/components/ui/card";
 import { FieldGroup, FieldRow } from "@/components/ui/field";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import { type SupportCaps, supportCapsInput } from "@/lib/contracts/support";
 
 function CapsForm({ caps }: { caps: SupportCaps }): ReactNode {
@@ -34,7 +32,7 @@ function CapsForm({ caps }: { caps: SupportCaps }): ReactNode {
       className="max-w-3xl"
       form={form}
       save={save}
-      onSaved={() => toast.success("Saved the caps")}
+      done="Saved the caps"
     >
       <TextField
         name="windowDays"
@@ -65,18 +63,15 @@ function CapsForm({ caps }: { caps: SupportCaps }): ReactNode {
 }
 
 export function CapsSettings(): ReactNode {
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["support-caps"],
     queryFn: () => api.getSupportCaps(),
   });
+  const { data } = query;
   return (
     <>
       <PageHeader title="Support caps" description="The most that support can give without an admin." />
-      <Card>
-        {data && <CapsForm caps={data} />}
-        {!data &&
-          (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-96 w-full" />)}
-      </Card>
+      {data ? <CapsForm caps={data} /> : <Pending query={query} className="h-96 " />}
     </>
   );
 }

@@ -1,19 +1,20 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { api } from "@/components/data/api";
 import { formatMoney } from "@/components/format/money";
 import { AmountField } from "@/components/forms/amount-field";
 import { TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
-import { newIdempotencyKey, wholeOrNull } from "@/components/forms/values";
+import { useIdempotencyKey } from "@/components/forms/use-idempotency-key";
+import { wholeOrNull } from "@/components/forms/values";
 import type { TenantDialogProps } from "@/components/tenants/tenant-dialogs";
 import { FieldRow } from "@/components/ui/field";
 import { goodwillInput } from "@/lib/contracts/support";
 import { useAllowance } from "./use-allowance";
 
 export function GoodwillDialog({ tenant, onClose }: TenantDialogProps): ReactNode {
-  const [idempotencyKey] = useState(newIdempotencyKey);
-  const allowance = useAllowance(tenant.id);
+  const headers = useIdempotencyKey();
+  const allowance = useAllowance(tenant.id).data;
   return (
     <FormDialog
       title="Give goodwill"
@@ -24,7 +25,7 @@ export function GoodwillDialog({ tenant, onClose }: TenantDialogProps): ReactNod
       save={({ amount, days, reason }) =>
         api.giveGoodwill({
           params: { tenant: tenant.id },
-          headers: { "idempotency-key": idempotencyKey },
+          headers,
           body: goodwillInput.parse({ amount: amount.trim(), days: wholeOrNull(days) ?? undefined, reason }),
         })
       }

@@ -1,12 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { useKeys } from "@/components/calls/use-keys";
 import { api } from "@/components/data/api";
 import { LIVE_MS } from "@/components/data/queries";
 import { formatSecond } from "@/components/format/times";
+import { useKeyName } from "@/components/keys/use-keys";
 import { Section } from "@/components/ui/card";
-import { Select } from "@/components/ui/controls";
-import { type Column, DataTable, NoRows, RowButton } from "@/components/ui/data-table";
+import { Options, Select } from "@/components/ui/controls";
+import { type Column, DataTable, NoRows, RowButton, TableNote } from "@/components/ui/data-table";
 import { Dialog, DialogBody } from "@/components/ui/dialog";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Faint, Mono } from "@/components/ui/text";
@@ -14,11 +14,6 @@ import { type RefusedCall, SAMPLE_DAYS } from "@/lib/contracts/support";
 
 const MOST_SHOWN = 25;
 const UNKNOWN = <Faint>–</Faint>;
-
-function useKeyName(tenant: string): (refusal: RefusedCall) => string {
-  const keys = useKeys(tenant);
-  return ({ key }) => keys?.find(({ id }) => id === key)?.name ?? key ?? "–";
-}
 
 export function RefusalFacts({ tenant, refusal }: { tenant: string; refusal: RefusedCall }): ReactNode {
   const keyName = useKeyName(tenant);
@@ -31,7 +26,7 @@ export function RefusalFacts({ tenant, refusal }: { tenant: string; refusal: Ref
         <Fact label="Call ID">
           <Mono>{refusal.id}</Mono>
         </Fact>
-        <Fact label="Key">{keyName(refusal)}</Fact>
+        <Fact label="Key">{refusal.key ? keyName(refusal.key) : UNKNOWN}</Fact>
         <Fact label="Model">{refusal.model ?? UNKNOWN}</Fact>
         <Fact label="End user">{refusal.endUser ?? UNKNOWN}</Fact>
       </Facts>
@@ -81,7 +76,7 @@ export function Refusals({ tenant }: { tenant: string }): ReactNode {
         </>
       ),
     },
-    { header: "Key", width: "w-32", from: "md", cell: keyName },
+    { header: "Key", width: "w-32", from: "md", cell: ({ key }) => (key ? keyName(key) : UNKNOWN) },
     { header: "Model", width: "w-36", from: "md", cell: ({ model }) => model ?? UNKNOWN },
     { header: "End user", width: "w-28", from: "lg", cell: ({ endUser }) => endUser ?? UNKNOWN },
   ];
@@ -89,9 +84,7 @@ export function Refusals({ tenant }: { tenant: string }): ReactNode {
     <div className="w-44 sm:w-56">
       <Select aria-label="Code" value={code} onChange={({ target }) => setCode(target.value)}>
         <option value="">All codes</option>
-        {codes.map((each) => (
-          <option key={each}>{each}</option>
-        ))}
+        <Options values={codes} />
       </Select>
     </div>
   );
@@ -104,11 +97,7 @@ export function Refusals({ tenant }: { tenant: string }): ReactNode {
         rowKey={({ id }) => id}
         onOpen={open}
         empty={<NoRows>{`No call was refused in the last ${SAMPLE_DAYS} days`}</NoRows>}
-        footer={
-          <p className="border-t px-4 py-2 text-xs text-muted">
-            A sample: a few of each code and key. Refused calls are never charged.
-          </p>
-        }
+        footer={<TableNote>A sample: a few of each code and key. Refused calls are never charged.</TableNote>}
       />
       {opened && (
         <Dialog

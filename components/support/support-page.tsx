@@ -9,9 +9,10 @@ import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
 import { Input } from "@/components/ui/controls";
+import { TextLink } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
-import { EmptyState, ErrorState, Skeleton } from "@/components/ui/states";
-import { Mono, TextLink } from "@/components/ui/text";
+import { EmptyState, Pending } from "@/components/ui/states";
+import { Mono } from "@/components/ui/text";
 import type { Finding } from "@/lib/contracts/support";
 import { RefusalFacts } from "./refusals";
 import { SupportPanel } from "./support-panel";
@@ -87,11 +88,12 @@ function Found({ search, finding: { by, tenants, refusal }, chosen, onChoose }: 
 
 export function SupportPage(): ReactNode {
   const [{ search, tenant }, setAddress] = useQueryStates(ADDRESS, { history: "push" });
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["support-search", search],
     queryFn: () => api.findTenants({ query: { search } }),
     enabled: search !== "",
   });
+  const { data, refetch } = query;
   function find(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault();
     const typed = String(new FormData(event.currentTarget).get("search")).trim();
@@ -132,8 +134,7 @@ export function SupportPage(): ReactNode {
               Paste the writer&apos;s mail address, or the call ID of any answer, even a refusal.
             </EmptyState>
           )}
-          {search &&
-            (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-48 w-full" />)}
+          {search && <Pending bare query={query} className="h-48" />}
         </Card>
       )}
     </>

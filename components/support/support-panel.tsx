@@ -2,7 +2,6 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, Eye, Gift, Zap } from "lucide-react";
-import Link from "next/link";
 import { type ComponentType, type ReactNode, useState } from "react";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
@@ -14,13 +13,14 @@ import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card, Section } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
 import { Live } from "@/components/ui/live";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import type { Permission } from "@/lib/contracts/permissions";
 import type { Blocker } from "@/lib/contracts/support";
 import { HOUR_MS } from "@/lib/core/time";
 import { GoodwillDialog } from "./goodwill-dialog";
-import { PortalViewDialog } from "./portal-view";
+import { PortalViewDialog } from "./portal-view-dialog";
 import { Refusals } from "./refusals";
 
 interface Act {
@@ -109,11 +109,12 @@ export function SupportPanel({ tenant: id }: { tenant: string }): ReactNode {
   const tenant = useTenant(id).data;
   const can = useCan(id);
   const [open, setOpen] = useState<Act>();
-  const { data, error, refetch, dataUpdatedAt } = useQuery({
+  const query = useQuery({
     queryKey: ["diagnosis", id],
     queryFn: () => api.getDiagnosis({ params: { tenant: id } }),
     refetchInterval: LIVE_MS,
   });
+  const { data, error, dataUpdatedAt } = query;
   const offered = [
     [VIEW, Eye],
     [GOODWILL, Gift],
@@ -123,8 +124,7 @@ export function SupportPanel({ tenant: id }: { tenant: string }): ReactNode {
     <>
       <Section title="What blocks its calls" actions={<Live stalled={error !== null} />}>
         <Card>
-          {!data &&
-            (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-18 w-full" />)}
+          {!data && <Pending bare query={query} className="h-18" />}
           {data?.blockers.length === 0 && <NothingBlocks observe={data.observe} />}
           <ul className="divide-y empty:hidden">
             {data?.blockers.map((blocker, index) => (

@@ -3,6 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
+import { LIVE_MS } from "@/components/data/queries";
 import {
   countOf,
   formatBytes,
@@ -23,8 +24,6 @@ import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
 import { Faint, Mono } from "@/components/ui/text";
 import type { AppliedMigration, LivingProcess, StoreState, System } from "@/lib/contracts/system";
-
-const REFRESH_MS = 3000;
 
 interface StoreRow {
   name: string;
@@ -143,7 +142,7 @@ export function SystemPage(): ReactNode {
   const query = useQuery({
     queryKey: ["system"],
     queryFn: () => api.getSystem(),
-    refetchInterval: REFRESH_MS,
+    refetchInterval: LIVE_MS,
   });
   const { data, error } = query;
   const verdict = data && (data.ok ? "Healthy" : countOf(data.problems.length, "problem"));
@@ -165,7 +164,7 @@ export function SystemPage(): ReactNode {
           ))}
         </div>
       )}
-      <Figures system={data} />
+      {(data || !error) && <Figures system={data} />}
       <Section title="Stores">
         <DataTable
           label="Stores"

@@ -39,11 +39,12 @@ function EraseDialog({ tenant, onClose }: { tenant: string; onClose: () => void 
 function Erase({ tenant }: { tenant: string }): ReactNode {
   const [asking, setAsking] = useState(false);
   const mayErase = useCan()("erasures:write");
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["erasure", tenant],
     queryFn: () => api.getErasure({ params: { tenant } }),
     refetchInterval: LIVE_MS,
   });
+  const { data, error } = query;
   return (
     <Card aria-label="Erase" className={CARD}>
       <h2 className={HEADING}>Erase</h2>
@@ -51,7 +52,7 @@ function Erase({ tenant }: { tenant: string }): ReactNode {
         Removes its keys, people, files, batches, cases, end users, tags and names. Its ID, ledger, usage
         totals and the sums of its statements stay.
       </p>
-      {error && !data && <ErrorState error={error} onRetry={refetch} />}
+      {error && !data && <ErrorState query={query} />}
       {data?.status === "erasing" && <Notice>It is being erased.</Notice>}
       {data?.finishedAt && <Notice>It was erased on {data.finishedAt.slice(0, 10)} (UTC).</Notice>}
       {mayErase && (data?.status ?? "none") === "none" && (

@@ -13,8 +13,9 @@ import { SettingsForm } from "@/components/forms/settings-form";
 import { PageHeader } from "@/components/shell/page-header";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
+import { Options } from "@/components/ui/controls";
 import { Notice } from "@/components/ui/notice";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import { FEWEST_MONTHS, type Retention } from "@/lib/contracts/data";
 import { addMonths, formatMonth, monthAt } from "@/lib/core/months";
 
@@ -32,19 +33,15 @@ function Choice({ months }: Retention): ReactNode {
     toast.success("Saved the retention");
   }
   return (
-    <Card aria-label="Settings">
-      <SettingsForm permission="preferences:write" form={form} save={save} onSaved={() => {}}>
+    <>
+      <SettingsForm permission="preferences:write" form={form} save={save}>
         <SelectField
           name="months"
           label="Keep calls"
           hint="Whole months in UTC, besides the present one. Usage, the ledger, statements and cases' evidence are always kept."
         >
           <option value="">For ever</option>
-          {choices.map((each) => (
-            <option key={each} value={each}>
-              For {countOf(each, "month")}
-            </option>
-          ))}
+          <Options values={choices} labelOf={(each) => `For ${countOf(each, "month")}`} />
         </SelectField>
       </SettingsForm>
       {shorter && (
@@ -57,7 +54,7 @@ function Choice({ months }: Retention): ReactNode {
           onClose={() => setShorter(undefined)}
         />
       )}
-    </Card>
+    </>
   );
 }
 
@@ -81,11 +78,12 @@ function Retired({ retired, waitingFor }: Retention): ReactNode {
 }
 
 export function RetentionSettings(): ReactNode {
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["retention"],
     queryFn: () => api.getRetention(),
     refetchInterval: LIVE_MS,
   });
+  const { data } = query;
   return (
     <>
       <PageHeader title="Retention" description="How long single calls are kept." />
@@ -95,9 +93,7 @@ export function RetentionSettings(): ReactNode {
           <Retired {...data} />
         </div>
       ) : (
-        <Card>
-          {error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-48 w-full" />}
-        </Card>
+        <Pending query={query} className="h-48" />
       )}
     </>
   );

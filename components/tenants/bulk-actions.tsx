@@ -1,16 +1,15 @@
 import { Ban, Layers, Play } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useForm } from "react-hook-form";
-import { toast } from "sonner";
 import { api } from "@/components/data/api";
 import { usePlans } from "@/components/data/queries";
 import { countOf } from "@/components/format/numbers";
+import { namesOf } from "@/components/format/words";
 import { IdField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
 import { Button } from "@/components/ui/button";
 import { SelectionBar } from "./use-selection";
 
-const NAMED = 12;
 const ACTIONS = {
   move: {
     icon: Layers,
@@ -38,10 +37,6 @@ interface BulkProps {
   onClear: () => void;
 }
 
-export function namesOf(ids: string[]): string {
-  return ids.slice(0, NAMED).join(", ") + (ids.length > NAMED ? ` and ${ids.length - NAMED} more` : "");
-}
-
 function BulkDialog({
   action,
   ids,
@@ -63,8 +58,8 @@ function BulkDialog({
           body: { tenants: ids, ...(action === "move" ? { plan } : { suspended: action === "suspend" }) },
         })
       }
-      onSaved={({ changed }) => {
-        toast.success(`Changed ${countOf(changed, "tenant")}`);
+      done={({ changed }) => `Changed ${countOf(changed, "tenant")}`}
+      onSaved={() => {
         onClose();
         onClear();
       }}

@@ -1,7 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { useForm } from "react-hook-form";
-import { toast } from "sonner";
 import { api, hasCode } from "@/components/data/api";
 import { countOf, formatCount } from "@/components/format/numbers";
 import { FilePicker } from "@/components/forms/file-picker";
@@ -59,12 +58,9 @@ export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
       }
       form={form}
       save={save}
-      onSaved={({ counts }) => {
-        toast.success(
-          `Created ${countOf(counts.create, "tenant")} and updated ${formatCount(counts.update)}`,
-        );
-        onClose();
-      }}
+      done={({ counts }) =>
+        `Created ${countOf(counts.create, "tenant")} and updated ${formatCount(counts.update)}`
+      }
       onClose={onClose}
     >
       <FilePicker

@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { formatMoney } from "@/components/format/money";
 import { formatCount } from "@/components/format/numbers";
-import { capitalise, LIMIT_WORDS } from "@/components/format/words";
-import { formatSetting } from "@/components/forms/use-versioned";
+import { capitalise, formatSetting, LIMIT_WORDS } from "@/components/format/words";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { type Column, DataTable } from "@/components/ui/data-table";

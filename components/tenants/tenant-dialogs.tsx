@@ -1,4 +1,3 @@
-import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { api, CREATE_ONLY } from "@/components/data/api";
@@ -24,14 +23,13 @@ async function create(values: { tenant: string; name: string; plan: string }): P
 }
 
 export function NewTenantDialog({ onClose }: { onClose: () => void }): ReactNode {
-  const router = useRouter();
   return (
     <FormDialog
       {...editorWords("tenant")}
       description="It starts with its plan's terms, and without keys or credit."
       form={useForm({ defaultValues: { tenant: "", name: "", plan: "" } })}
       save={create}
-      onSaved={({ id }) => router.push(`/tenants/${id}`)}
+      leadsTo={({ id }) => `/tenants/${id}`}
       onClose={onClose}
     >
       <TextField

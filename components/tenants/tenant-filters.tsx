@@ -2,9 +2,8 @@ import { ArrowDownWideNarrow, ArrowUpNarrowWide, Search } from "lucide-react";
 import { type inferParserType, parseAsString, parseAsStringLiteral } from "nuqs";
 import { type ReactNode, useRef, useState } from "react";
 import { usePlans } from "@/components/data/queries";
-import { Options } from "@/components/forms/fields";
 import { IconButton } from "@/components/ui/button";
-import { Input, Select } from "@/components/ui/controls";
+import { Input, LabelledOptions, Options, Select } from "@/components/ui/controls";
 import { TENANT_STATUSES } from "@/lib/contracts/tenants";
 import { STATUSES } from "./tenant-status";
 
@@ -76,11 +75,7 @@ export function TenantFilters({
         onChange={({ target }) => onChange({ status: FILTERS.status.parse(target.value) })}
       >
         <option value="">Any status</option>
-        {TENANT_STATUSES.map((status) => (
-          <option key={status} value={status}>
-            {STATUSES[status].label}
-          </option>
-        ))}
+        <Options values={TENANT_STATUSES} labelOf={(status) => STATUSES[status].label} />
       </Select>
       <div className="col-span-2 flex gap-2 sm:ml-auto">
         <Select
@@ -94,11 +89,7 @@ export function TenantFilters({
             })
           }
         >
-          {Object.entries(SORTS).map(([sort, label]) => (
-            <option key={sort} value={sort}>
-              {label}
-            </option>
-          ))}
+          <LabelledOptions labels={SORTS} />
         </Select>
         <IconButton
           variant="secondary"

@@ -1,7 +1,6 @@
 "use client";
 
 import { Ban, Building2, KeyRound, Pencil, Play, Plus } from "lucide-react";
-import Link from "next/link";
 import { type ComponentType, type ReactNode, useState } from "react";
 import { Permitted } from "@/components/access/principal";
 import { GrantDialog } from "@/components/billing/grant-dialog";
@@ -16,6 +15,7 @@ import { SubTabs, Tabs } from "@/components/shell/tabs";
 import { useSections } from "@/components/shell/use-sections";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
 import { Menu } from "@/components/ui/menu";
 import { EmptyState, ErrorState, Skeleton } from "@/components/ui/states";
 import { Mono } from "@/components/ui/text";
@@ -72,18 +72,13 @@ function NoSuchTenant({ id }: { id: string }): ReactNode {
 /** The header and tabs around each part of a tenant's page. The parts load beside it, not after it. */
 export function TenantFrame({ children }: { children: ReactNode }): ReactNode {
   const id = useTenantId();
-  const { data: tenant, error, refetch } = useTenant(id);
+  const query = useTenant(id);
+  const { data: tenant, error } = query;
   const { links, allowed } = useSections(TENANT, `/tenants/${id}`);
   const current = links.find((link) => link.current);
   if (error && !tenant) {
     return (
-      <Card>
-        {hasCode(error, "not_found") ? (
-          <NoSuchTenant id={id} />
-        ) : (
-          <ErrorState error={error} onRetry={refetch} />
-        )}
-      </Card>
+      <Card>{hasCode(error, "not_found") ? <NoSuchTenant id={id} /> : <ErrorState query={query} />}</Card>
     );
   }
   return (

@@ -1,20 +1,21 @@
 "use client";
 
 import { Building2, FileUp, Plus, Search } from "lucide-react";
-import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { useQueryStates } from "nuqs";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
-import { formatMoney, formatMoneyBrief } from "@/components/format/money";
+import { Amount } from "@/components/format/amounts";
 import { formatDate } from "@/components/format/times";
 import { PageHeader } from "@/components/shell/page-header";
 import { Button } from "@/components/ui/button";
 import { type Column, DataTable } from "@/components/ui/data-table";
+import { RowLink } from "@/components/ui/link";
 import { EmptyState } from "@/components/ui/states";
 import { Faint, Mono } from "@/components/ui/text";
+import { useDialog } from "@/components/ui/use-dialog";
 import { type ListedTenant, RECENT_DAYS } from "@/lib/contracts/tenants";
 import { BulkActions } from "./bulk-actions";
 import { ImportDialog } from "./import-dialog";
@@ -23,22 +24,18 @@ import { FILTERS, TenantFilters } from "./tenant-filters";
 import { TenantStatus } from "./tenant-status";
 import { useSelection } from "./use-selection";
 
-const brief = (amount: string): ReactNode => (
-  <span title={formatMoney(amount)}>{formatMoneyBrief(amount)}</span>
-);
-
 const COLUMNS: Column<ListedTenant>[] = [
   {
     header: "Tenant",
     cell: ({ id, name }) => (
-      <Link href={`/tenants/${id}`} prefetch={false} className="rounded-sm font-medium">
+      <RowLink href={`/tenants/${id}`}>
         <span className="mr-1.5">{name ?? id}</span>{" "}
         {name && (
           <span className="max-sm:hidden">
             <Mono>{id}</Mono>
           </span>
         )}
-      </Link>
+      </RowLink>
     ),
   },
   { header: "Status", width: "w-26", cell: (tenant) => <TenantStatus tenant={tenant} /> },
@@ -47,14 +44,14 @@ const COLUMNS: Column<ListedTenant>[] = [
     header: "Balance",
     width: "w-24",
     kind: "number",
-    cell: ({ balance }) => brief(balance),
+    cell: ({ balance }) => <Amount of={balance} style="brief" />,
   },
   {
     header: `Charged, ${RECENT_DAYS} days`,
     width: "w-32",
     from: "md",
     kind: "number",
-    cell: ({ recentCharge }) => brief(recentCharge),
+    cell: ({ recentCharge }) => <Amount of={recentCharge} style="brief" />,
   },
   {
     header: "Created",
@@ -81,7 +78,7 @@ export function TenantsPage(): ReactNode {
   const router = useRouter();
   const mayChange = useCan()("tenants:write");
   const [filters, setFilters] = useQueryStates(FILTERS);
-  const [open, setOpen] = useState<"new" | "import">();
+  const [dialog, opener] = useDialog();
   const pages = usePages({
     key: ["tenants", JSON.stringify(filters)],
     read: (page) => api.listTenants({ query: { ...page, ...filters, status: filters.status ?? undefined } }),
@@ -90,10 +87,10 @@ export function TenantsPage(): ReactNode {
   const selection = useSelection(pages.query.data?.items, narrowing.join());
   const actions = mayChange && (
     <>
-      <Button onClick={() => setOpen("import")}>
+      <Button onClick={opener(ImportDialog, {})}>
         <FileUp /> Import
       </Button>
-      <Button variant="primary" onClick={() => setOpen("new")}>
+      <Button variant="primary" onClick={opener(NewTenantDialog, {})}>
         <Plus /> New tenant
       </Button>
     </>
@@ -108,15 +105,14 @@ export function TenantsPage(): ReactNode {
       <TenantFilters filters={filters} onChange={setFilters} />
       <DataTable<ListedTenant>
         label="Tenants"
-        columns={mayChange ? [selection.column, ...COLUMNS] : COLUMNS}
+        columns={[mayChange && selection.column, ...COLUMNS]}
         {...pages}
         rowKey={({ id }) => id}
         onOpen={({ id }) => router.push(`/tenants/${id}`)}
         empty={<NoTenants filtered={narrowing.some(Boolean)} />}
       />
       <BulkActions ids={selection.ids} onClear={selection.clear} />
-      {open === "new" && <NewTenantDialog onClose={() => setOpen(undefined)} />}
-      {open === "import" && <ImportDialog onClose={() => setOpen(undefined)} />}
+      {dialog}
     </>
   );
 }

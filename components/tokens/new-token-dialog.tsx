@@ -1,13 +1,12 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useController, useForm } from "react-hook-form";
 import { usePrincipal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { SelectField, TextField } from "@/components/forms/fields";
-import { FormDialog } from "@/components/forms/form-dialog";
+import { type Secret, SecretFormDialog } from "@/components/forms/secret-form-dialog";
 import { Button } from "@/components/ui/button";
-import { Checkbox } from "@/components/ui/controls";
+import { Checkbox, Options } from "@/components/ui/controls";
 import { CodeBlock } from "@/components/ui/copy";
-import { Dialog, DialogBody, DialogFooter, useOpener } from "@/components/ui/dialog";
 import { FieldGroup, FieldRow } from "@/components/ui/field";
 import type { Permission } from "@/lib/contracts/permissions";
 import { API_PREFIX } from "@/lib/contracts/route";
@@ -53,35 +52,16 @@ function ScopeFields({ tenant }: { tenant?: string }): ReactNode {
   );
 }
 
+function secretOf({ secret }: NewToken): Secret {
+  const example = `curl ${location.origin}${API_PREFIX}/principal \\\n  -H 'Authorization: Bearer ${secret}'`;
+  return { noun: "token", text: secret, more: <CodeBlock label="Example" code={example} /> };
+}
+
 export function NewTokenDialog({ tenant, onClose }: { tenant?: string; onClose: () => void }): ReactNode {
   const form = useForm({ defaultValues: { name: "", expiresInDays: "30", scopes: [] } });
-  const [made, setMade] = useState<NewToken>();
-  const opener = useOpener();
-  if (made) {
-    const example = `curl ${location.origin}${API_PREFIX}/principal \\\n  -H 'Authorization: Bearer ${made.secret}'`;
-    return (
-      <Dialog
-        wide
-        guarded
-        opener={opener}
-        title="Copy the token now"
-        description="Only its hash is kept, so this is the one time that it is shown."
-        onClose={onClose}
-      >
-        <DialogBody>
-          <CodeBlock label="Secret" code={made.secret} />
-          <CodeBlock label="Example" code={example} />
-        </DialogBody>
-        <DialogFooter>
-          <Button variant="primary" onClick={onClose}>
-            Done
-          </Button>
-        </DialogFooter>
-      </Dialog>
-    );
-  }
+
   return (
-    <FormDialog
+    <SecretFormDialog
       wide
       title="New API token"
       description="For scripts that use the management API. It cannot call models."
@@ -91,20 +71,16 @@ export function NewTokenDialog({ tenant, onClose }: { tenant?: string; onClose: 
         const body = tokenInput.parse({ ...values, expiresInDays: Number(values.expiresInDays) });
         return tenant ? api.createTenantToken({ params: { tenant }, body }) : api.createToken({ body });
       }}
-      onSaved={setMade}
+      secretOf={secretOf}
       onClose={onClose}
     >
       <FieldRow>
         <TextField name="name" label="Name" placeholder="nightly export" />
         <SelectField name="expiresInDays" label="Expires">
-          {LIFETIMES_IN_DAYS.map((days) => (
-            <option key={days} value={days}>
-              In {days} days
-            </option>
-          ))}
+          <Options values={LIFETIMES_IN_DAYS} labelOf={(days) => `In ${days} days`} />
         </SelectField>
       </FieldRow>
       <ScopeFields tenant={tenant} />
-    </FormDialog>
+    </SecretFormDialog>
   );
 }

@@ -1,8 +1,7 @@
 "use client";
 
 import { Ban, Plus, Terminal } from "lucide-react";
-import { useParams } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useCan } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
@@ -11,12 +10,14 @@ import { capitalise, formatActor } from "@/components/format/words";
 import { ConfirmDialog } from "@/components/forms/form-dialog";
 import { PageHeader } from "@/components/shell/page-header";
 import { useCreating } from "@/components/shell/use-creating";
+import { usePageTenant } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { type Column, DataTable } from "@/components/ui/data-table";
-import { Menu } from "@/components/ui/menu";
+import { menuColumn } from "@/components/ui/menu";
 import { EmptyState } from "@/components/ui/states";
 import { Faint, Mono } from "@/components/ui/text";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { ApiToken } from "@/lib/contracts/tokens";
 import { NewTokenDialog } from "./new-token-dialog";
 
@@ -54,10 +55,10 @@ const COLUMNS: Column<ApiToken>[] = [
 
 /** A tenant's tokens in its portal, and the operators' in the console. */
 export function TokensPage(): ReactNode {
-  const { tenant } = useParams<{ tenant?: string }>();
+  const tenant = usePageTenant();
   const mayWrite = useCan()("tokens:write");
   const [creating, setCreating] = useCreating("tokens:write");
-  const [doomed, setDoomed] = useState<ApiToken>();
+  const [dialog, opener] = useDialog();
   const pages = usePages({
     key: ["api-tokens", tenant ?? ""],
     read: (query) =>
@@ -65,14 +66,24 @@ export function TokensPage(): ReactNode {
   });
   const revoke = (token: string): Promise<ApiToken> =>
     tenant ? api.revokeTenantToken({ params: { tenant, token } }) : api.revokeToken({ params: { token } });
-  const menu = (token: ApiToken): ReactNode =>
-    mayWrite &&
-    token.status === "active" && (
-      <Menu
-        label={`Actions for ${token.name}`}
-        actions={[{ label: "Revoke", icon: Ban, danger: true, onSelect: () => setDoomed(token) }]}
-      />
-    );
+  const menu = menuColumn<ApiToken>(
+    ({ name }) => name,
+    ({ id, name, status }) => [
+      status === "active" && {
+        label: "Revoke",
+        icon: Ban,
+        danger: true,
+        onSelect: opener(ConfirmDialog, {
+          title: `Revoke ${name}?`,
+          description:
+            "Its next request gets 401, and so do those of any tokens that it made. This cannot be undone.",
+          submitLabel: "Revoke token",
+          done: "Revoked the token",
+          save: () => revoke(id),
+        }),
+      },
+    ],
+  );
   return (
     <>
       <PageHeader
@@ -88,7 +99,7 @@ export function TokensPage(): ReactNode {
       />
       <DataTable
         label="API tokens"
-        columns={[...COLUMNS, { header: "Actions", kind: "actions", cell: menu }]}
+        columns={[...COLUMNS, mayWrite && menu]}
         {...pages}
         rowKey={({ id }) => id}
         empty={
@@ -98,16 +109,7 @@ export function TokensPage(): ReactNode {
         }
       />
       {creating && <NewTokenDialog tenant={tenant} onClose={() => setCreating(false)} />}
-      {doomed && (
-        <ConfirmDialog
-          title={`Revoke ${doomed.name}?`}
-          description="Its next request gets 401, and so do those of any tokens that it made. This cannot be undone."
-          submitLabel="Revoke token"
-          done="Revoked the token"
-          save={() => revoke(doomed.id)}
-          onClose={() => setDoomed(undefined)}
-        />
-      )}
+      {dialog}
     </>
   );
 }

@@ -1,5 +1,5 @@
 import { CreditCard, PowerOff } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { Permitted } from "@/components/access/principal";
 import { api } from "@/components/data/api";
@@ -16,7 +16,8 @@ import { Fact, Facts } from "@/components/ui/facts";
 import { FieldRow } from "@/components/ui/field";
 import { Menu } from "@/components/ui/menu";
 import { Notice } from "@/components/ui/notice";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
+import { useDialog } from "@/components/ui/use-dialog";
 import { automaticInput, type TopUpOptions } from "@/lib/contracts/top-ups";
 import { formatPrice } from "@/lib/core/currencies";
 import { PackChoice } from "./pack-choice";
@@ -111,50 +112,48 @@ function Summary({ packs, card, automatic }: TopUpOptions): ReactNode {
 }
 
 export function AutomaticSection(): ReactNode {
-  const { data: options, error, refetch } = useTopUpOptions(true);
+  const query = useTopUpOptions(true);
+  const { data: options } = query;
   const { packs = [], card, automatic } = options ?? {};
   const params = { tenant: useTenantId() };
-  const [dialog, setDialog] = useState<"edit" | "off" | "card">();
-  const onClose = (): void => setDialog(undefined);
-  const turnOff = { label: "Turn off", icon: PowerOff, onSelect: () => setDialog("off") };
-  const remove = { label: "Remove card", icon: CreditCard, danger: true, onSelect: () => setDialog("card") };
-  const actions = card && (
+  const [dialog, opener] = useDialog();
+  const turnOff = opener(ConfirmDialog, {
+    title: "Turn automatic top-up off",
+    description: "Calls are refused once the credit runs out. The card stays saved.",
+    submitLabel: "Turn off",
+    save: () => api.deleteAutomaticTopUp({ params }),
+  });
+  const remove = opener(ConfirmDialog, {
+    title: "Remove the card",
+    description: "This also turns automatic top-up off.",
+    submitLabel: "Remove card",
+    save: () => api.deleteCard({ params }),
+  });
+  const actions = options && card && (
     <Permitted to="top-ups:write">
       <div className="flex items-center gap-2">
         {packs.length > 0 && (
-          <Button onClick={() => setDialog("edit")}>
+          <Button onClick={opener(AutomaticDialog, options)}>
             {automatic?.paused ? "Resume" : automatic ? "Change" : "Set up"}
           </Button>
         )}
-        <Menu outlined label="More for automatic top-up" actions={automatic ? [turnOff, remove] : [remove]} />
+        <Menu
+          outlined
+          label="More for automatic top-up"
+          actions={[
+            Boolean(automatic) && { label: "Turn off", icon: PowerOff, onSelect: turnOff },
+            { label: "Remove card", icon: CreditCard, danger: true, onSelect: remove },
+          ]}
+        />
       </div>
     </Permitted>
   );
   return (
     <Section title="Automatic top-up" actions={actions}>
       <Card className="flex flex-1 flex-col gap-4 p-5">
-        {options && <Summary {...options} />}
-        {!options && (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="w-48" />)}
+        {options ? <Summary {...options} /> : <Pending bare query={query} className="h-10" />}
       </Card>
-      {dialog === "edit" && options && <AutomaticDialog {...options} onClose={onClose} />}
-      {dialog === "off" && (
-        <ConfirmDialog
-          title="Turn automatic top-up off"
-          description="Calls are refused once the credit runs out. The card stays saved."
-          submitLabel="Turn off"
-          save={() => api.deleteAutomaticTopUp({ params })}
-          onClose={onClose}
-        />
-      )}
-      {dialog === "card" && (
-        <ConfirmDialog
-          title="Remove the card"
-          description="This also turns automatic top-up off."
-          submitLabel="Remove card"
-          save={() => api.deleteCard({ params })}
-          onClose={onClose}
-        />
-      )}
+      {dialog}
     </Section>
   );
 }

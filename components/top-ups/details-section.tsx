@@ -69,10 +69,11 @@ function addressOf({ line1, line2, postalCode, city, state, country }: BillingDe
 export function DetailsSection(): ReactNode {
   const tenant = useTenantId();
   const [editing, setEditing] = useState(false);
-  const { data, error, refetch } = useQuery({
+  const query = useQuery({
     queryKey: ["billing details", tenant],
     queryFn: () => api.getBillingDetails({ params: { tenant } }),
   });
+  const { data, error } = query;
   const facts = {
     "Legal name": data?.legalName,
     "Tax ID": data?.taxId,
@@ -88,7 +89,7 @@ export function DetailsSection(): ReactNode {
     <Section title="Billing details" actions={edit}>
       <Card className="flex-1 p-5">
         {!data && error ? (
-          <ErrorState error={error} onRetry={refetch} />
+          <ErrorState query={query} />
         ) : (
           <dl className="grid grid-cols-2 gap-x-6 gap-y-4">
             {Object.entries(facts).map(([label, value]) => (

@@ -1,13 +1,14 @@
 import type { ReactNode } from "react";
 import { useFormContext } from "react-hook-form";
-import { Amount } from "@/components/format/use-money";
+import { Amount } from "@/components/format/amounts";
+import { countOf } from "@/components/format/numbers";
 import { useFault } from "@/components/forms/fields";
 import { Notice } from "@/components/ui/notice";
 import type { Pack } from "@/lib/contracts/payments";
 import { formatPrice } from "@/lib/core/currencies";
 
 export function formatLifetime({ expiryDays }: Pack): string {
-  return expiryDays ? `Valid for ${expiryDays} ${expiryDays === 1 ? "day" : "days"}` : "Never expires";
+  return expiryDays ? `Valid for ${countOf(expiryDays, "day")}` : "Never expires";
 }
 
 /** The field `pack` of a form. */

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Package, Pencil, Plus, Trash2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useForm, useWatch } from "react-hook-form";
 import { useCan } from "@/components/access/principal";
 import { api, CREATE_ONLY } from "@/components/data/api";
@@ -12,8 +12,9 @@ import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { type Column, DataTable } from "@/components/ui/data-table";
 import { FieldRow } from "@/components/ui/field";
-import { Menu } from "@/components/ui/menu";
+import { menuColumn } from "@/components/ui/menu";
 import { EmptyState } from "@/components/ui/states";
+import { useDialog } from "@/components/ui/use-dialog";
 import { type Pack, packInput, paymentRoutes } from "@/lib/contracts/payments";
 import { formatPrice } from "@/lib/core/currencies";
 import { formatLifetime } from "./pack-choice";
@@ -89,23 +90,26 @@ function PackDialog({ pack, onClose }: { pack?: Pack; onClose: () => void }): Re
 export function PacksSection(): ReactNode {
   const query = useQuery({ queryKey: ["packs"], queryFn: () => api.listPacks() });
   const mayWrite = useCan()("preferences:write");
-  const [editing, setEditing] = useState<{ pack?: Pack }>();
-  const [deleting, setDeleting] = useState<string>();
-  const actions: Column<Pack> = {
-    header: "Actions",
-    kind: "actions",
-    cell: (pack) => (
-      <Menu
-        label={`Actions for ${pack.id}`}
-        actions={[
-          { label: "Edit", icon: Pencil, onSelect: () => setEditing({ pack }) },
-          { label: "Delete", icon: Trash2, danger: true, onSelect: () => setDeleting(pack.id) },
-        ]}
-      />
-    ),
-  };
+  const [dialog, opener] = useDialog();
+  const menu = menuColumn<Pack>(
+    ({ id }) => id,
+    (pack) => [
+      { label: "Edit", icon: Pencil, onSelect: opener(PackDialog, { pack }) },
+      {
+        label: "Delete",
+        icon: Trash2,
+        danger: true,
+        onSelect: opener(ConfirmDialog, {
+          title: `Delete ${pack.id}?`,
+          description: "Orders already made are kept. Automatic top-ups that buy it are paused.",
+          submitLabel: "Delete pack",
+          save: () => api.deletePack({ params: { pack: pack.id } }),
+        }),
+      },
+    ],
+  );
   const create = mayWrite && (
-    <Button onClick={() => setEditing({})}>
+    <Button onClick={opener(PackDialog, {})}>
       <Plus /> New pack
     </Button>
   );
@@ -113,7 +117,7 @@ export function PacksSection(): ReactNode {
     <Section title="Credit packs" actions={create}>
       <DataTable
         label="Credit packs"
-        columns={mayWrite ? [...COLUMNS, actions] : COLUMNS}
+        columns={[...COLUMNS, mayWrite && menu]}
         query={query}
         rowKey={({ id }) => id}
         empty={
@@ -122,16 +126,7 @@ export function PacksSection(): ReactNode {
           </EmptyState>
         }
       />
-      {editing && <PackDialog {...editing} onClose={() => setEditing(undefined)} />}
-      {deleting && (
-        <ConfirmDialog
-          title={`Delete ${deleting}`}
-          description="Orders already made are kept. Automatic top-ups that buy it are paused."
-          submitLabel="Delete pack"
-          save={() => api.deletePack({ params: { pack: deleting } })}
-          onClose={() => setDeleting(undefined)}
-        />
-      )}
+      {dialog}
     </Section>
   );
 }

@@ -2,7 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { Unplug } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useForm, useWatch } from "react-hook-form";
 import { Permitted } from "@/components/access/principal";
 import { api } from "@/components/data/api";
@@ -16,7 +16,8 @@ import { CodeBlock } from "@/components/ui/copy";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Menu } from "@/components/ui/menu";
 import { Notice } from "@/components/ui/notice";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
+import { useDialog } from "@/components/ui/use-dialog";
 import { STRIPE_EVENTS, type StripeSettings, stripeSettingsInput } from "@/lib/contracts/payments";
 import { PacksSection } from "./packs-section";
 
@@ -103,19 +104,28 @@ function Connection({ mode, selling, hasWebhookSecret, webhookUrl }: StripeSetti
 }
 
 export function PaymentSettings(): ReactNode {
-  const { data, error, refetch } = useQuery({ queryKey: ["stripe"], queryFn: () => api.getStripeSettings() });
-  const [dialog, setDialog] = useState<"connect" | "disconnect">();
-  const onClose = (): void => setDialog(undefined);
+  const query = useQuery({ queryKey: ["stripe"], queryFn: () => api.getStripeSettings() });
+  const { data, error } = query;
+  const [dialog, opener] = useDialog();
   const disconnect = {
     label: "Disconnect",
     icon: Unplug,
     danger: true,
-    onSelect: () => setDialog("disconnect"),
+    onSelect: opener(ConfirmDialog, {
+      title: "Disconnect Stripe",
+      description:
+        "Tenants go back to requesting top-ups. Payments and refunds under way are not followed until you connect it again.",
+      submitLabel: "Disconnect",
+      save: () => api.putStripeSettings({ body: { secretKey: null, webhookSecret: null } }),
+    }),
   };
   const actions = data && (
     <Permitted to="preferences:write">
       <div className="flex items-center gap-2">
-        <Button variant={data.mode ? "secondary" : "primary"} onClick={() => setDialog("connect")}>
+        <Button
+          variant={data.mode ? "secondary" : "primary"}
+          onClick={opener(StripeDialog, { stripe: data })}
+        >
           {data.mode ? "Change keys" : "Connect Stripe"}
         </Button>
         {data.mode && <Menu outlined label="More for Stripe" actions={[disconnect]} />}
@@ -127,22 +137,11 @@ export function PaymentSettings(): ReactNode {
       <PageHeader title="Payments" description="Sell credit in the portal, through your Stripe account." />
       <Section title="Stripe" actions={actions}>
         <Card data-unsized={(!data && !error) || undefined} className="flex flex-col gap-5 p-5">
-          {data && <Connection {...data} />}
-          {!data &&
-            (error ? <ErrorState error={error} onRetry={refetch} /> : <Skeleton className="h-44 w-full" />)}
+          {data ? <Connection {...data} /> : <Pending bare query={query} className="h-44" />}
         </Card>
       </Section>
       <PacksSection />
-      {dialog === "connect" && data && <StripeDialog stripe={data} onClose={onClose} />}
-      {dialog === "disconnect" && (
-        <ConfirmDialog
-          title="Disconnect Stripe"
-          description="Tenants go back to requesting top-ups. Payments and refunds under way are not followed until you connect it again."
-          submitLabel="Disconnect"
-          save={() => api.putStripeSettings({ body: { secretKey: null, webhookSecret: null } })}
-          onClose={onClose}
-        />
-      )}
+      {dialog}
     </>
   );
 }

@@ -9,7 +9,8 @@ import { useMoney } from "@/components/format/use-money";
 import { AmountField, typedDollars } from "@/components/forms/amount-field";
 import { CheckboxField, TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
-import { newIdempotencyKey, textOrNull } from "@/components/forms/values";
+import { useIdempotencyKey } from "@/components/forms/use-idempotency-key";
+import { textOrNull } from "@/components/forms/values";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
@@ -24,7 +25,7 @@ interface DialogProps {
 
 function CheckoutDialog({ packs, card, onClose }: TopUpOptions & DialogProps): ReactNode {
   const tenant = useTenantId();
-  const [key] = useState(newIdempotencyKey);
+  const key = useIdempotencyKey()["idempotency-key"];
   return (
     <FormDialog
       title="Top up"
@@ -54,7 +55,7 @@ function CheckoutDialog({ packs, card, onClose }: TopUpOptions & DialogProps): R
 function RequestDialog({ onClose }: DialogProps): ReactNode {
   const money = useMoney();
   const tenant = useTenantId();
-  const [key] = useState(newIdempotencyKey);
+  const headers = useIdempotencyKey();
   return (
     <FormDialog
       title="Request a top-up"
@@ -65,7 +66,7 @@ function RequestDialog({ onClose }: DialogProps): ReactNode {
       save={({ amount, note }) =>
         api.requestTopUp({
           params: { tenant },
-          headers: { "idempotency-key": key },
+          headers,
           body: requestInput.parse({ amount: typedDollars(money, "amount", amount), note: textOrNull(note) }),
         })
       }
@@ -78,7 +79,8 @@ function RequestDialog({ onClose }: DialogProps): ReactNode {
 }
 
 function PermittedButton(): ReactNode {
-  const { data, error, refetch } = useTopUpOptions();
+  const query = useTopUpOptions();
+  const { data, error } = query;
   const [open, setOpen] = useState(false);
   const onClose = (): void => setOpen(false);
   return (
@@ -95,7 +97,7 @@ function PermittedButton(): ReactNode {
         ))}
       {open && !data && error && (
         <Dialog title="Top up" description="Add credit to the balance." onClose={onClose}>
-          <ErrorState error={error} onRetry={refetch} />
+          <ErrorState query={query} />
         </Dialog>
       )}
     </>

@@ -5,7 +5,7 @@ import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useInPortal } from "@/components/access/principal";
 import { api } from "@/components/data/api";
-import { Amount } from "@/components/format/use-money";
+import { Amount } from "@/components/format/amounts";
 import { PageHeader } from "@/components/shell/page-header";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Section } from "@/components/ui/card";

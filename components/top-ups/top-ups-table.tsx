@@ -1,19 +1,22 @@
 import { useMutation } from "@tanstack/react-query";
 import { Check, CreditCard, FileText, Flag, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useCan, useInPortal } from "@/components/access/principal";
 import { DisputeDialog } from "@/components/cases/dispute";
 import { api } from "@/components/data/api";
 import { usePages } from "@/components/data/use-pages";
-import { Amount, useMoney } from "@/components/format/use-money";
+import { Amount } from "@/components/format/amounts";
+import { useMoney } from "@/components/format/use-money";
 import { formatDatedMinute } from "@/components/format/times";
 import { capitalise } from "@/components/format/words";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { type Column, DataTable } from "@/components/ui/data-table";
-import { Menu, type MenuAction } from "@/components/ui/menu";
+import { TextLink } from "@/components/ui/link";
+import { menuColumn } from "@/components/ui/menu";
 import { EmptyState } from "@/components/ui/states";
-import { Faint, TextLink } from "@/components/ui/text";
+import { Faint } from "@/components/ui/text";
+import { useDialog } from "@/components/ui/use-dialog";
 import type { TopUp, TopUpStatus } from "@/lib/contracts/top-ups";
 import { formatPrice } from "@/lib/core/currencies";
 import { ApproveDialog, DeclineDialog } from "./decision-dialogs";
@@ -71,45 +74,50 @@ const COLUMNS: Column<TopUp>[] = [
   { header: "Credit", width: "sm:w-40", kind: "number", cell: ({ credit }) => <Amount of={credit} /> },
 ];
 
-interface ActionsProps {
-  topUp: TopUp;
-  onDecide: (approves: boolean) => void;
-  onDispute: () => void;
-}
-
-function Actions({ topUp, onDecide, onDispute }: ActionsProps): ReactNode {
-  const { id, tenant, status, source, hasInvoice } = topUp;
-  const can = useCan(tenant);
+function useMenu(): [ReactNode, Column<TopUp>] {
+  const can = useCan();
   const inPortal = useInPortal();
+  const [dialog, opener] = useDialog();
   const { mutate: visit } = useMutation({
-    mutationFn: (link: "getInvoiceLink" | "getCheckoutLink") => api[link]({ params: { tenant, topUp: id } }),
+    mutationFn: ({ link, topUp }: { link: "getInvoiceLink" | "getCheckoutLink"; topUp: TopUp }) =>
+      api[link]({ params: { tenant: topUp.tenant, topUp: topUp.id } }),
     onSuccess: ({ url }) => location.assign(url),
     onError: ({ message }) => toast.error(message),
   });
-  const actions: MenuAction[] = [];
-  if (hasInvoice)
-    actions.push({ label: "View invoice", icon: FileText, onSelect: () => visit("getInvoiceLink") });
-  if (status === "open" && source === "checkout" && can("top-ups:write"))
-    actions.push({
-      label: "Continue to payment",
-      icon: CreditCard,
-      onSelect: () => visit("getCheckoutLink"),
-    });
-  if (status === "requested" && can("billing:write") && !inPortal) {
-    actions.push(
-      { label: "Approve", icon: Check, onSelect: () => onDecide(true) },
-      { label: "Decline", icon: X, danger: true, onSelect: () => onDecide(false) },
-    );
-  }
-  if (status !== "requested" && can("cases:write"))
-    actions.push({ label: inPortal ? "Dispute" : "Open a case", icon: Flag, onSelect: onDispute });
-  return actions.length > 0 && <Menu label={`Actions for ${id}`} actions={actions} />;
+  const menu = menuColumn<TopUp>(
+    ({ id }) => id,
+    (topUp) => {
+      const { id, tenant, status, source, hasInvoice } = topUp;
+      const payable = status === "open" && source === "checkout" && can("top-ups:write");
+      const decidable = status === "requested" && can("billing:write") && !inPortal;
+      const disputable = status !== "requested" && can("cases:write");
+      return [
+        hasInvoice && {
+          label: "View invoice",
+          icon: FileText,
+          onSelect: () => visit({ link: "getInvoiceLink", topUp }),
+        },
+        payable && {
+          label: "Continue to payment",
+          icon: CreditCard,
+          onSelect: () => visit({ link: "getCheckoutLink", topUp }),
+        },
+        decidable && { label: "Approve", icon: Check, onSelect: opener(ApproveDialog, { topUp }) },
+        decidable && { label: "Decline", icon: X, danger: true, onSelect: opener(DeclineDialog, { topUp }) },
+        disputable && {
+          label: inPortal ? "Dispute" : "Open a case",
+          icon: Flag,
+          onSelect: opener(DisputeDialog, { tenant, matter: { topUp: id } }),
+        },
+      ];
+    },
+  );
+  return [dialog, menu];
 }
 
 /** Of all tenants, without `tenant`. */
 export function TopUpsTable({ tenant, status }: { tenant?: string; status?: TopUpStatus }): ReactNode {
-  const [deciding, setDeciding] = useState<{ topUp: TopUp; approves: boolean }>();
-  const [disputed, setDisputed] = useState<TopUp>();
+  const [dialog, menu] = useMenu();
   const pages = usePages({
     key: ["top-ups", tenant ?? "", status ?? ""],
     limit: tenant ? 10 : undefined,
@@ -119,23 +127,12 @@ export function TopUpsTable({ tenant, status }: { tenant?: string; status?: TopU
       return tenant ? api.listTopUps({ params: { tenant }, query }) : api.listAllTopUps({ query });
     },
   });
-  const actions: Column<TopUp> = {
-    header: "Actions",
-    kind: "actions",
-    cell: (topUp) => (
-      <Actions
-        topUp={topUp}
-        onDecide={(approves) => setDeciding({ topUp, approves })}
-        onDispute={() => setDisputed(topUp)}
-      />
-    ),
-  };
-  const Decision = deciding?.approves ? ApproveDialog : DeclineDialog;
+
   return (
     <>
       <DataTable
         label="Top-ups"
-        columns={[...(tenant ? [] : [TENANT]), ...COLUMNS, actions]}
+        columns={[!tenant && TENANT, ...COLUMNS, menu]}
         {...pages}
         rowKey={({ id }) => id}
         empty={
@@ -144,14 +141,7 @@ export function TopUpsTable({ tenant, status }: { tenant?: string; status?: TopU
           </EmptyState>
         }
       />
-      {disputed && (
-        <DisputeDialog
-          tenant={disputed.tenant}
-          matter={{ topUp: disputed.id }}
-          onClose={() => setDisputed(undefined)}
-        />
-      )}
-      {deciding && <Decision topUp={deciding.topUp} onClose={() => setDeciding(undefined)} />}
+      {dialog}
     </>
   );
 }

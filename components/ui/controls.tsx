@@ -28,11 +28,16 @@ export function Input({ leading, unit, className, ...props }: InputProps): React
   );
 }
 
-export function TextArea({ className, ...props }: ComponentProps<"textarea">): ReactNode {
+/** For prose, unless it holds `ids`. */
+export function TextArea({
+  ids,
+  className,
+  ...props
+}: ComponentProps<"textarea"> & { ids?: boolean }): ReactNode {
   return (
     <textarea
-      spellCheck={false}
-      className={cn(CONTROL, "h-auto py-1.5 font-mono sm:h-auto sm:text-xs", className)}
+      spellCheck={!ids}
+      className={cn(CONTROL, "h-auto py-1.5 sm:h-auto", ids && "font-mono sm:text-xs", className)}
       {...props}
     />
   );
@@ -47,6 +52,27 @@ export function Select({ className, ...props }: ComponentProps<"select">): React
       </span>
     </div>
   );
+}
+
+interface OptionsProps<Value> {
+  values: readonly Value[];
+  labelOf?: (value: Value) => string;
+}
+
+export function Options<Value extends string | number>({
+  values,
+  labelOf = String,
+}: OptionsProps<Value>): ReactNode {
+  return values.map((value) => (
+    <option key={value} value={value}>
+      {labelOf(value)}
+    </option>
+  ));
+}
+
+/** Options from their labels by value. */
+export function LabelledOptions({ labels }: { labels: Record<string, string> }): ReactNode {
+  return <Options values={Object.keys(labels)} labelOf={(value) => labels[value]!} />;
 }
 
 export interface CheckboxProps extends ComponentProps<"input"> {

@@ -1,7 +1,7 @@
 import type { MouseEvent, ReactNode } from "react";
 import { Card } from "./card";
 import { cn } from "./cn";
-import { ErrorState, type Loadable, Skeleton } from "./states";
+import { ErrorCard, type Loadable, Skeleton } from "./states";
 
 const VISIBLE_FROM = { sm: "max-sm:hidden", md: "max-md:hidden", lg: "max-xl:hidden" };
 const SKELETON_ROWS = ["loading 1", "loading 2", "loading 3"];
@@ -21,7 +21,7 @@ export interface Column<Row> {
 
 interface DataTableProps<Row> {
   label: string;
-  columns: Column<Row>[];
+  columns: (Column<Row> | false)[];
   query: Loadable<{ items: Row[] }>;
   rowKey: (row: Row) => string | number;
   /** Marks the row that the rest of the page is about. */
@@ -49,14 +49,11 @@ function isPlainClick({ target, currentTarget }: MouseEvent): boolean {
 }
 
 export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
-  const { label, columns, query, rowKey, currentKey, empty, onOpen, footer } = props;
+  const { label, query, rowKey, currentKey, empty, onOpen, footer } = props;
+  const columns = props.columns.filter((column) => column !== false);
   const rows = query.data?.items;
   if (!rows && query.error) {
-    return (
-      <Card>
-        <ErrorState error={query.error} onRetry={query.refetch} />
-      </Card>
-    );
+    return <ErrorCard query={query} />;
   }
   if (rows?.length === 0) return <Card>{empty}</Card>;
 
@@ -117,4 +114,9 @@ export function RowButton({ onClick, children }: { onClick: () => void; children
       {children}
     </button>
   );
+}
+
+/** A table's footer that says what the rows leave out. */
+export function TableNote({ children }: { children: ReactNode }): ReactNode {
+  return <p className="border-t px-4 py-2 text-xs text-muted">{children}</p>;
 }

@@ -5,6 +5,7 @@ import { DropdownMenu } from "radix-ui";
 import { type ReactNode, useRef } from "react";
 import { IconButton } from "./button";
 import { cn } from "./cn";
+import type { Column } from "./data-table";
 
 export const MENU = "z-50 min-w-40 animate-fade rounded-lg border bg-raised p-1 shadow-float outline-none";
 export const MENU_ITEM =
@@ -19,12 +20,14 @@ export interface MenuAction {
 
 interface MenuProps {
   label: string;
-  actions: MenuAction[];
+  /** Without any, there is no menu. */
+  actions: (MenuAction | false)[];
   /** Draws the trigger like the buttons of a page's header. */
   outlined?: boolean;
 }
 
-export function Menu({ label, actions, outlined }: MenuProps): ReactNode {
+export function Menu({ label, actions: listed, outlined }: MenuProps): ReactNode {
+  const actions = listed.filter((action) => action !== false);
   const chosen = useRef<MenuAction>(undefined);
   // Acting once focus is back on the trigger lets a dialog return it there.
   const act = (): void => {
@@ -32,6 +35,7 @@ export function Menu({ label, actions, outlined }: MenuProps): ReactNode {
     chosen.current = undefined;
     if (action) queueMicrotask(action.onSelect);
   };
+  if (actions.length === 0) return null;
   return (
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger asChild>
@@ -59,4 +63,16 @@ export function Menu({ label, actions, outlined }: MenuProps): ReactNode {
       </DropdownMenu.Portal>
     </DropdownMenu.Root>
   );
+}
+
+/** A table's last column: each row's menu. */
+export function menuColumn<Row>(
+  nameOf: (row: Row) => string,
+  actionsOf: (row: Row) => MenuProps["actions"],
+): Column<Row> {
+  return {
+    header: "Actions",
+    kind: "actions",
+    cell: (row) => <Menu label={`Actions for ${nameOf(row)}`} actions={actionsOf(row)} />,
+  };
 }

@@ -1,6 +1,7 @@
 import { CircleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "./button";
+import { Card } from "./card";
 import { cn } from "./cn";
 
 export function Skeleton({ className }: { className?: string }): ReactNode {
@@ -29,18 +30,42 @@ export function EmptyState({ icon: Icon, title, children, action }: EmptyStatePr
   );
 }
 
-export function ErrorState({ error, onRetry }: { error: Error; onRetry?: () => void }): ReactNode {
+type Asked = Omit<Loadable<unknown>, "data">;
+
+export function ErrorState({ query: { error, refetch } }: { query: Asked }): ReactNode {
   return (
     <div role="alert">
       <EmptyState
         icon={CircleAlert}
         title="This could not be loaded"
-        action={onRetry && <Button onClick={() => onRetry()}>Try again</Button>}
+        action={refetch && <Button onClick={() => refetch()}>Try again</Button>}
       >
-        {error.message}
+        {error?.message}
       </EmptyState>
     </div>
   );
+}
+
+export function ErrorCard({ query }: { query: Asked }): ReactNode {
+  return (
+    <Card>
+      <ErrorState query={query} />
+    </Card>
+  );
+}
+
+interface PendingProps {
+  query: Asked;
+  /** The height of what will come. */
+  className: string;
+  /** Inside a card or a dialog. */
+  bare?: boolean;
+}
+
+/** Stands in for what has not loaded: its error, or else its outline. */
+export function Pending({ query, className, bare }: PendingProps): ReactNode {
+  if (query.error) return bare ? <ErrorState query={query} /> : <ErrorCard query={query} />;
+  return <Skeleton className={cn("block w-full rounded-lg", className)} />;
 }
 
 /** What a view needs of a TanStack query. Data that has loaded stays on screen when a refresh fails. */

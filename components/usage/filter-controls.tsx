@@ -2,7 +2,7 @@ import { ListFilter, X } from "lucide-react";
 import { type ReactNode, type SubmitEvent, useId, useState } from "react";
 import type { Range } from "@/components/charts/use-range";
 import { Button, IconButton } from "@/components/ui/button";
-import { Input, Select } from "@/components/ui/controls";
+import { Input, Options, Select } from "@/components/ui/controls";
 import { Field } from "@/components/ui/field";
 import { Popover } from "@/components/ui/popover";
 import type { UsageGroup, UsageSplit } from "@/lib/contracts/usage";
@@ -42,11 +42,7 @@ function FilterForm(props: FilterProps & { close: () => void }): ReactNode {
       <Field label="Filter by">
         {(control) => (
           <Select {...control} value={name} onChange={({ target }) => setName(target.value as UsageSplit)}>
-            {splits.map((split) => (
-              <option key={split} value={split}>
-                {SPLIT_LABELS[split]}
-              </option>
-            ))}
+            <Options values={splits} labelOf={(split) => SPLIT_LABELS[split]} />
           </Select>
         )}
       </Field>

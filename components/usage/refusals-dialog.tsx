@@ -1,4 +1,3 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import { useCan } from "@/components/access/principal";
 import { formatSpan } from "@/components/charts/spans";
@@ -6,7 +5,7 @@ import type { Range } from "@/components/charts/use-range";
 import { countOf, formatCount } from "@/components/format/numbers";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogBody, DialogFooter } from "@/components/ui/dialog";
-import { TextLink } from "@/components/ui/text";
+import { Link, TextLink } from "@/components/ui/link";
 import type { UsagePoint, UsageRanking } from "@/lib/contracts/usage";
 import { useScope } from "./use-scope";
 

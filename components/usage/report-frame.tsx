@@ -3,10 +3,9 @@ import type { ReactNode } from "react";
 import { RangePicker } from "@/components/charts/range-picker";
 import { formatSpan, type Span } from "@/components/charts/spans";
 import type { Range } from "@/components/charts/use-range";
-import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
 import { Live } from "@/components/ui/live";
-import { ErrorState } from "@/components/ui/states";
+import { ErrorCard } from "@/components/ui/states";
 
 interface ReportFrameProps {
   range: Range;
@@ -26,7 +25,7 @@ function widened({ search: { from, to }, tz }: Range, report: Span): string | un
 
 /** A range's controls above its charts, which dim while another range loads. */
 export function ReportFrame({ range, query, controls, trailing, children }: ReportFrameProps): ReactNode {
-  const { data, error, refetch, isPlaceholderData } = query;
+  const { data, error, isPlaceholderData } = query;
   return (
     <div className="flex flex-col gap-4">
       <div className="flex flex-wrap items-center gap-2">
@@ -39,9 +38,7 @@ export function ReportFrame({ range, query, controls, trailing, children }: Repo
         {trailing}
       </div>
       {error && !data ? (
-        <Card>
-          <ErrorState error={error} onRetry={refetch} />
-        </Card>
+        <ErrorCard query={query} />
       ) : (
         <div
           aria-busy={!data || isPlaceholderData}

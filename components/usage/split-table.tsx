@@ -72,16 +72,14 @@ export function SplitTable({ split, rank, groups, onChoose }: SplitTableProps): 
       {!tenant && split === "key" && <span className="truncate text-faint">{group.tenant}</span>}
     </span>
   );
-  const observed = groups?.some(({ totals }) => Number(totals.observedCharge));
-  const columns: GroupColumn[] = [
+  const observed = groups?.some(({ totals }) => totals.observedCharge !== "0") ?? false;
+  const columns = [
     { header: SPLIT_LABELS[split], cell: name },
     shareColumn(groups ?? []),
     figureColumn("Calls", FIGURES.calls, "w-20"),
     figureColumn("Errors", FIGURES.errors, "w-18", "md"),
-    ...(split === "tenant" ? [figureColumn("429s", FIGURES.all429s, "w-18", "md")] : []),
-    ...(rank === "wouldBeRefusals"
-      ? [figureColumn("Would-be refusals", FIGURES.wouldBeRefusals, "w-36")]
-      : []),
+    split === "tenant" && figureColumn("429s", FIGURES.all429s, "w-18", "md"),
+    rank === "wouldBeRefusals" && figureColumn("Would-be refusals", FIGURES.wouldBeRefusals, "w-36"),
     figureColumn("Tokens", FIGURES.tokens, "w-20", "sm"),
     ...(inPortal
       ? [figureColumn("Cache savings", amount("cacheSavings", money), moneyWidth, "md")]
@@ -89,9 +87,9 @@ export function SplitTable({ split, rank, groups, onChoose }: SplitTableProps): 
           figureColumn("Cost", FIGURES.cost, "w-26", "md"),
           figureColumn("Margin", FIGURES.margin, "w-26", "lg"),
         ]),
-    ...(observed && rank !== "wouldBeRefusals"
-      ? [figureColumn("Would-be", amount("observedCharge", money), moneyWidth, "lg")]
-      : []),
+    observed &&
+      rank !== "wouldBeRefusals" &&
+      figureColumn("Would-be", amount("observedCharge", money), moneyWidth, "lg"),
     figureColumn("Charge", amount("charge", money), moneyWidth),
   ];
   return (

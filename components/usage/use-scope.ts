@@ -1,6 +1,5 @@
-import { useParams } from "next/navigation";
 import { useInPortal } from "@/components/access/principal";
-import { useTenantBase } from "@/components/tenants/use-tenant-id";
+import { usePageTenant, useTenantBase } from "@/components/tenants/use-tenant-id";
 import { TENANT_SPLITS, USAGE_SPLITS, type UsageSplit } from "@/lib/contracts/usage";
 
 export const SPLIT_LABELS: Record<UsageSplit, string> = {
@@ -29,7 +28,7 @@ export function withSearch(path: string, search: Record<string, string | undefin
 }
 
 export function useScope(): Scope {
-  const { tenant } = useParams<{ tenant?: string }>();
+  const tenant = usePageTenant();
   const inPortal = useInPortal();
   const base = useTenantBase();
   return {

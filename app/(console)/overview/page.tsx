@@ -1,10 +1,7 @@
-import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { FirstRunChecklist } from "@/components/first-run/checklist";
 import { OverviewPage } from "@/components/overview/overview-page";
 import { PageHeader } from "@/components/shell/page-header";
-
-export const metadata: Metadata = { title: "Overview" };
 
 export default function Overview(): ReactNode {
   return (

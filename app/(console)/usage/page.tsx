@@ -1,9 +1,6 @@
-import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { PageHeader } from "@/components/shell/page-header";
 import { UsageExplorer } from "@/components/usage/usage-explorer";
-
-export const metadata: Metadata = { title: "Usage" };
 
 export default function Usage(): ReactNode {
   return (

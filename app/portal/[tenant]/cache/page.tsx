@@ -1,9 +1,6 @@
-import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { CachePage } from "@/components/cache/cache-page";
 import { PageHeader } from "@/components/shell/page-header";
-
-export const metadata: Metadata = { title: "Response cache" };
 
 export default function PortalCache(): ReactNode {
   return (

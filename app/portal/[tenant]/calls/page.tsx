@@ -1,9 +1,6 @@
-import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { CallLog } from "@/components/calls/call-log";
 import { PageHeader } from "@/components/shell/page-header";
-
-export const metadata: Metadata = { title: "Calls" };
 
 export default function PortalCalls(): ReactNode {
   return (

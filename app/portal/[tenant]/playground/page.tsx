@@ -1,9 +1,6 @@
-import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { Playground } from "@/components/playground/playground";
 import { PageHeader } from "@/components/shell/page-header";
-
-export const metadata: Metadata = { title: "Playground" };
 
 export default function PlaygroundPage(): ReactNode {
   return (

@@ -1,1 +1,1 @@
-export { BatchesTab as default } from "@/components/batches/batches-page";
+export { BatchesPage as default } from "@/components/batches/batches-page";

@@ -16,3 +16,9 @@ export function useKeys(tenant: string | undefined): NamedKey[] | undefined {
     select: ({ items }) => [...items, ...BUILT_IN_KEYS],
   }).data;
 }
+
+/** A key's name, or its id where that is not known. */
+export function useKeyName(tenant: string): (id: string) => string {
+  const keys = useKeys(tenant);
+  return (id) => keys?.find((key) => key.id === id)?.name ?? id;
+}

@@ -1,42 +1,19 @@
 import { Eye } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { useForm } from "react-hook-form";
 import { toast } from "sonner";
 import { usePrincipal } from "@/components/access/principal";
 import { api, hasCode } from "@/components/data/api";
 import { formatZonedMinute } from "@/components/format/times";
-import { TextField } from "@/components/forms/fields";
-import { FormDialog } from "@/components/forms/form-dialog";
-import type { TenantDialogProps } from "@/components/tenants/tenant-dialogs";
 import { Button } from "@/components/ui/button";
 import { messageOf } from "@/lib/core/errors";
-import { portalViewInput, VIEW_MINUTES } from "@/lib/contracts/support";
 
 /** A whole new page, so that nothing that was fetched with the other rights stays on screen. */
-function load(path: string): Promise<never> {
+export function loadAfresh(path: string): Promise<never> {
   location.assign(path);
   return new Promise(() => {});
 }
 
-const backTo = (tenant: string): Promise<never> => load(`/tenants/${tenant}/support`);
-
-export function PortalViewDialog({ tenant, onClose }: TenantDialogProps): ReactNode {
-  return (
-    <FormDialog
-      title="View as tenant"
-      description={`See the portal of ${tenant.name ?? tenant.id} as its viewers do, read-only, for up to ${VIEW_MINUTES} minutes. Meanwhile this browser cannot use the console.`}
-      submitLabel="View portal"
-      form={useForm({ defaultValues: { reason: "" } })}
-      save={async (values) => {
-        await api.startPortalView({ params: { tenant: tenant.id }, body: portalViewInput.parse(values) });
-        return load(`/portal/${tenant.id}`);
-      }}
-      onClose={onClose}
-    >
-      <TextField name="reason" label="Reason" hint="For the audit log." />
-    </FormDialog>
-  );
-}
+const backTo = (tenant: string): Promise<never> => loadAfresh(`/tenants/${tenant}/support`);
 
 export function PortalViewBanner(): ReactNode {
   const { view, memberships } = usePrincipal();

@@ -1,4 +1,3 @@
-import type { ReactNode } from "react";
 import type { ObjectKind } from "@/lib/core/objects";
 
 export const KIND_LABELS: Record<ObjectKind, string> = {
@@ -10,11 +9,3 @@ export const KIND_LABELS: Record<ObjectKind, string> = {
   container: "Container",
   cached_content: "Cached content",
 };
-
-export function KindOptions(): ReactNode {
-  return Object.entries(KIND_LABELS).map(([kind, label]) => (
-    <option key={kind} value={kind}>
-      {label}
-    </option>
-  ));
-}

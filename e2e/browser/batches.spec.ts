@@ -30,6 +30,8 @@ test("a developer checks a file, starts it, sees why it paused, and downloads it
   await expect(dialog.getByRole("alert")).toContainText("Line 4:");
   await pick(sample);
   await expect(dialog).toContainText("is probably too little");
+  // A slip of the mouse must not throw the upload away.
+  await page.mouse.click(2, 2);
   await dialog.getByRole("radio", { name: /^Sooner/ }).check();
   await submit(page, "Start batch");
 

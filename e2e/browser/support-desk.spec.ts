@@ -25,6 +25,9 @@ test("support finds a refused call, mends its cause, and views the portal", asyn
   await expect(page.getByText("Viewing as Stalled Inc.")).toBeVisible();
   await page.getByRole("link", { name: "Limits" }).click();
   await expect(rowOf(page, "insufficient_credit")).toBeVisible();
+  await page.getByRole("link", { name: /^Alerts/ }).click();
+  await expect(page.getByRole("heading", { name: "Alerts", level: 1 })).toBeVisible();
+  await expect(page.getByRole("button", { name: "Mark all as read" })).toHaveCount(0);
   await press(page, "Stop viewing");
   await expect(page).toHaveURL("/tenants/stalled/support");
   await expect(page.getByRole("heading", { name: "Nothing blocks it" })).toBeVisible();

@@ -20,3 +20,15 @@ test("the system page shows the stores and this process, and says when Redis is 
   await expect(rowOf(page, "Redis")).toContainText("Away");
   await expect(page.getByText("Unknown while Redis is away")).toBeVisible();
 });
+
+test("a page whose data cannot be read says so, and keeps no placeholder", async ({ page }) => {
+  const refusal = { status: 403, json: { error: { code: "forbidden", message: "Not now." } } };
+  await page.route(/\/api\/v1\/(system|accounting|reports\/margin|tenants\/starter)(\?|$)/, (route) =>
+    route.fulfill(refusal),
+  );
+  for (const path of ["/system", "/usage-export", "/margin?month=2026-01", "/portal/starter/own-keys"]) {
+    await page.goto(path);
+    await expect(page.getByText("Not now.").first()).toBeVisible();
+    await expect(page.locator(".animate-pulse")).toHaveCount(0);
+  }
+});

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { OneAtATime } from "@/lib/core/one-at-a-time";
 import type { Refusal } from "@/lib/core/refusals";
 import { settings } from "@/lib/core/settings";
 import { NO_BYTES } from "@/lib/protocols/sse";
@@ -17,7 +18,7 @@ const FORGOTTEN_BODY_BYTES = 2048;
 export const PACED_BODY_BYTES = 512 * 1024;
 
 const bytesByTenant = new Map<string, number>();
-const lastTurns = new Map<string, Promise<unknown>>();
+const heavyJobs = new OneAtATime();
 
 /** Returns the new total. */
 export function addTo(totals: Map<string, number>, tenantId: string, amount: number): number {
@@ -80,16 +81,11 @@ export function releaseBody(call: Call): void {
 export function inTurn<T>(call: Call, job: () => T | Promise<T>): Promise<T> {
   const tenantId = call.caller!.tenant.id;
   let startedAt = 0;
-  const result = (lastTurns.get(tenantId) ?? Promise.resolve()).then(() => {
+  const result = heavyJobs.run(tenantId, () => {
     startedAt = performance.now();
     call.throwIfLeft();
     return job();
   });
-  const rest = async (): Promise<void> => {
-    await sleep(performance.now() - startedAt);
-    if (lastTurns.get(tenantId) === turn) lastTurns.delete(tenantId);
-  };
-  const turn = result.then(rest, rest);
-  lastTurns.set(tenantId, turn);
+  void heavyJobs.run(tenantId, () => sleep(performance.now() - startedAt));
   return result;
 }

@@ -1,4 +1,5 @@
 import { Client, DatabaseError, type ClientConfig, type QueryConfig, type QueryResult } from "pg";
+import { OneAtATime } from "@/lib/core/one-at-a-time";
 import { storeAuthorities } from "./authorities";
 
 const VERIFYING_MODES = ["prefer", "require", "verify-ca", "verify-full"];
@@ -32,7 +33,7 @@ export class Connection extends Client {
   private opening?: string;
   private inTransaction = false;
   /** Prisma sends a transaction's statements side by side, and `pg` wants them in turn. */
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly statements = new OneAtATime();
   declare private readonly processID: number;
 
   async configure(timeoutMs: number): Promise<void> {
@@ -64,8 +65,9 @@ export class Connection extends Client {
 
   /** In the two forms that the pool, Prisma and we use, which TypeScript cannot match to the ten overloads. */
   override query(statement: unknown, values?: unknown, callback?: unknown): never {
-    const result = this.last.then(() => this.run(statement as Statement, values as unknown[] | undefined));
-    this.last = result.catch(() => {});
+    const result = this.statements.run("all", () =>
+      this.run(statement as Statement, values as unknown[] | undefined),
+    );
     const done = callback as Callback | undefined;
     return (done ? void result.then((answer) => done(undefined, answer), done) : result) as never;
   }

@@ -1,5 +1,6 @@
 import { NO_CORRECTIONS } from "@/lib/admission/holds";
 import { newId } from "@/lib/core/ids";
+import { OneAtATime } from "@/lib/core/one-at-a-time";
 import type { Refusal } from "@/lib/core/refusals";
 import { Admitter, type Admitted } from "@/lib/gateway/admit";
 import { dispatchTo } from "@/lib/gateway/dispatch";
@@ -7,7 +8,6 @@ import { billingTermsOf, cancellationOf, draftOf } from "@/lib/gateway/settlemen
 import type { BatchPart } from "@/lib/stores/generated/client";
 import { batchApiOf } from "../providers/apis";
 import type { Lane } from "./lane";
-import { OneAtATime } from "./one-at-a-time";
 import { PAGE_BYTES, PAGE_LINES } from "./open-lines";
 import { addToPart, type HeldLine, type Part } from "./parts";
 import { allot, type QuotedLine } from "./purses";

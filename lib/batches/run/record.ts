@@ -3,6 +3,7 @@ import { publishDocuments } from "@/lib/admission/documents";
 import { book } from "@/lib/booking/book";
 import { messageOf } from "@/lib/core/errors";
 import { log } from "@/lib/core/log";
+import { OneAtATime } from "@/lib/core/one-at-a-time";
 import { NO_TOKENS, TOKEN_TOTALS, type Tokens } from "@/lib/core/usage";
 import type { Balance } from "@/lib/ledger/account";
 import { bulkTransaction, type Statements } from "@/lib/stores/postgres";
@@ -11,7 +12,6 @@ import { ensurePartitions } from "@/lib/usage/partitions";
 import type { SettledCall } from "@/lib/usage/settled-call";
 import { sealLine } from "../lines";
 import { republishMoney } from "./claims";
-import { OneAtATime } from "./one-at-a-time";
 
 const RETRY_MS = 500;
 

@@ -1,5 +1,6 @@
 import { messageOf } from "@/lib/core/errors";
 import { log } from "@/lib/core/log";
+import { OneAtATime } from "@/lib/core/one-at-a-time";
 import { settings } from "@/lib/core/settings";
 import { bulkTransaction, CACHE_TIMEOUT_MS, cacheReads, cacheWrites } from "@/lib/stores/postgres";
 import { openAnswer, sealAnswer, type CachedAnswer } from "./answer";
@@ -13,7 +14,7 @@ const SWEPT_AT_ONCE = 500;
 
 /** The answers in Postgres. Nothing here rejects: a failure is a miss, or an answer that is not kept. */
 export class AnswerStore {
-  private readonly lastTurns = new Map<string, Promise<unknown>>();
+  private readonly turns = new OneAtATime();
   private readonly restsUntil = { read: 0, write: 0 };
 
   find(address: Address): Promise<CachedAnswer | null> {
@@ -38,20 +39,16 @@ export class AnswerStore {
 
   /** A tenant has one read and one write under way, so its flood never queues ahead of another's call. */
   private inTurn<T>(kind: "read" | "write", { tenantId }: Address, job: () => Promise<T>): Promise<T | null> {
-    const [line, lastStartMs] = [`${kind} ${tenantId}`, performance.now() + CACHE_TIMEOUT_MS];
-    const turn = (this.lastTurns.get(line) ?? Promise.resolve())
-      .then(() => {
-        const nowMs = performance.now();
-        return nowMs > lastStartMs || nowMs < this.restsUntil[kind] ? null : job();
-      })
-      .catch((error: unknown) => {
+    const lastStartMs = performance.now() + CACHE_TIMEOUT_MS;
+    return this.turns.run(`${kind} ${tenantId}`, () => {
+      const nowMs = performance.now();
+      if (nowMs > lastStartMs || nowMs < this.restsUntil[kind]) return null;
+      return job().catch((error: unknown) => {
         this.restsUntil[kind] = performance.now() + REST_MS;
         log.warn({ cause: messageOf(error) }, `The response cache could not ${kind}`);
         return null;
-      })
-      .finally(() => this.lastTurns.get(line) === turn && this.lastTurns.delete(line));
-    this.lastTurns.set(line, turn);
-    return turn;
+      });
+    });
   }
 }
 

@@ -2,7 +2,7 @@
 export class OneAtATime {
   private readonly lasts = new Map<string, Promise<unknown>>();
 
-  run<T>(name: string, work: () => Promise<T>): Promise<T> {
+  run<T>(name: string, work: () => T | Promise<T>): Promise<T> {
     const result = Promise.resolve(this.lasts.get(name)).then(work);
     const last = result.catch(() => {});
     this.lasts.set(name, last);

@@ -247,12 +247,17 @@ describe("a tenant's data", () => {
     const ledger = await rows("SELECT * FROM entries WHERE tenant_id = 'gone' ORDER BY seq");
     const [{ hash }] = await rows(`SELECT hash FROM keys WHERE id = '${key.id}'`);
     expect((await placesOf(stack, MARK)).length).toBeGreaterThan(12);
+    // An earlier erasure that keeps failing is not in its way.
+    await addTenant(stack, "stuck");
+    await rows("ALTER TABLE erasures ADD CONSTRAINT stuck CHECK (tenant_id <> 'stuck' OR step IS NULL)");
+    await stack.ok("POST", "/tenants/stuck/erasure", { confirm: "stuck" });
     await until(() => stack.ok("POST", `${at}/erasure`, { confirm: "gone" }));
     // Beside the stack's worker, as two workers would.
     await until(async () => {
       while (await advanceErasures());
       return (await stack.ok("GET", `${at}/erasure`)).status === "erased";
     });
+    expect((await stack.ok("GET", "/tenants/stuck/erasure")).status).toBe("erasing");
 
     for (const text of [MARK, owner.email, owner.id, hash])
       expect(await placesOf(stack, text), text).toEqual([]);

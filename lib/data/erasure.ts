@@ -5,8 +5,8 @@ import { writeAuditRows } from "@/lib/audit/rows";
 import type { Erasure } from "@/lib/contracts/data";
 import { tenantDocument } from "@/lib/contracts/documents";
 import { DOLLARS } from "@/lib/core/amounts";
-import { SluiceError } from "@/lib/core/errors";
-import { SECOND_MS } from "@/lib/core/time";
+import { messageOf, SluiceError } from "@/lib/core/errors";
+import { MINUTE_MS, SECOND_MS } from "@/lib/core/time";
 import { readAccounts } from "@/lib/ledger/accounts";
 import type { Erasure as ErasureRow } from "@/lib/stores/generated/client";
 import { lockAlone, lockShared } from "@/lib/stores/locks";
@@ -132,14 +132,20 @@ async function advance(
 /** One step of one erasure, which commits together with how far it came. Says whether more may be due. */
 export async function advanceErasures(): Promise<boolean> {
   const due = { finishedAt: null, dueAt: { lte: new Date() } };
-  if (!(await db().erasure.findFirst({ where: due }))) return false;
-  // That pool may wait for a round of proving to end.
-  return booksDb().$transaction(async (tx) => {
-    await lockAlone(tx, "erasures");
-    const row = await tx.erasure.findFirst({ where: due, orderBy: { dueAt: "asc" } });
-    if (!row) return false;
-    const data = { dueAt: new Date(), ...(await advance(tx, row)) };
-    await tx.erasure.update({ where: { tenantId: row.tenantId }, data });
+  const first = await db().erasure.findFirst({ where: due, orderBy: { dueAt: "asc" } });
+  if (!first) return false;
+  const where = { tenantId: first.tenantId };
+  try {
+    // That pool may wait for a round of proving to end.
+    await booksDb().$transaction(async (tx) => {
+      await lockAlone(tx, "erasures");
+      const row = await tx.erasure.findFirst({ where: { ...due, ...where } });
+      if (row) await tx.erasure.update({ where, data: { dueAt: new Date(), ...(await advance(tx, row)) } });
+    });
     return true;
-  });
+  } catch (error) {
+    // The others go first meanwhile.
+    await db().erasure.update({ where, data: { dueAt: new Date(Date.now() + MINUTE_MS) } });
+    throw new Error(`The erasure of ${first.tenantId}: ${messageOf(error).trim()}`, { cause: error });
+  }
 }

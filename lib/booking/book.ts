@@ -4,7 +4,7 @@ import { timeOfCall } from "@/lib/core/ids";
 import { log } from "@/lib/core/log";
 import type { Account, Balance } from "@/lib/ledger/account";
 import { balancesOf, lockAccounts, postEntries } from "@/lib/ledger/accounts";
-import { bulkTransaction, db, type Statements } from "@/lib/stores/postgres";
+import { bulkTransaction, db, isAboutTheData, type Statements } from "@/lib/stores/postgres";
 import { recordLastUse } from "@/lib/tenants/last-used";
 import { recordObjectsOf } from "@/lib/tenants/objects";
 import { recordDrift } from "@/lib/usage/drift";
@@ -101,11 +101,6 @@ export async function book(tx: Statements, journaled: SettledCall[]): Promise<Ba
   );
   for (const call of calls) countBooked(call);
   return balancesOf(accounts, spends);
-}
-
-/** Postgres's classes for a bad value and a broken constraint: the same rows would fail again. */
-function isAboutTheData(error: unknown): boolean {
-  return /^2[23]/.test((error as { code?: string }).code ?? "");
 }
 
 /**

@@ -19,6 +19,11 @@ export function orDbNull<T>(value: T | null): T | typeof Prisma.DbNull {
   return value === null ? Prisma.DbNull : value;
 }
 
+/** Postgres's classes for a bad value and a broken constraint: the same rows would fail again. */
+export function isAboutTheData(error: unknown): boolean {
+  return /^2[23]/.test((error as { code?: string }).code ?? "");
+}
+
 const onError = (error: Error): void => log.warn({ cause: error.message }, "A Postgres connection broke");
 
 function poolOptions(maxConnections: number, timeoutMs: number): PoolConfig {

@@ -6,7 +6,7 @@ import { log } from "@/lib/core/log";
 import { OneAtATime } from "@/lib/core/one-at-a-time";
 import { NO_TOKENS, TOKEN_TOTALS, type Tokens } from "@/lib/core/usage";
 import type { Balance } from "@/lib/ledger/account";
-import { bulkTransaction, type Statements } from "@/lib/stores/postgres";
+import { bulkTransaction, isAboutTheData, type Statements } from "@/lib/stores/postgres";
 import { redis } from "@/lib/stores/redis";
 import { ensurePartitions } from "@/lib/usage/partitions";
 import type { SettledCall } from "@/lib/usage/settled-call";
@@ -60,7 +60,15 @@ async function closeLines(tx: Statements, { batch, partId, answers }: Answers): 
   return new Set(closed.map(({ number }) => number));
 }
 
-async function write(tx: Statements, given: Answers): Promise<Balance[]> {
+async function setAside(tx: Statements, call: SettledCall, cause: string): Promise<void> {
+  log.error({ callId: call.id, cause }, "Postgres refused a call, which is set aside in unbookable_calls");
+  await tx.$executeRaw`
+    INSERT INTO unbookable_calls (id, record, cause) VALUES (${call.id}, ${JSON.stringify(call)}, ${cause})
+    ON CONFLICT DO NOTHING`;
+}
+
+/** With the cause of a `refusal`, the answers are kept and their calls set aside, as a live call's would be. */
+async function write(tx: Statements, given: Answers, refusal?: string): Promise<Balance[]> {
   const { batch, answers } = given;
   const [row] = await tx.$queryRaw<{ tokens: Partial<Tokens> }[]>`
     SELECT tokens FROM batches WHERE id = ${batch.id} FOR NO KEY UPDATE`;
@@ -68,7 +76,7 @@ async function write(tx: Statements, given: Answers): Promise<Balance[]> {
   const fresh = answers.filter(({ number }) => closed.has(number));
   const tokens = { ...NO_TOKENS, ...row?.tokens };
   let charge = 0n;
-  for (const { call } of fresh) {
+  for (const { call } of refusal ? [] : fresh) {
     charge += BigInt(call?.charge ?? 0);
     for (const name of TOKEN_TOTALS) tokens[name] += call?.[name] ?? 0;
   }
@@ -80,25 +88,41 @@ async function write(tx: Statements, given: Answers): Promise<Balance[]> {
   const calls = answers.flatMap(({ number, call }) =>
     call ? (closed.has(number) ? call : asLost(call)) : [],
   );
-  return calls.length > 0 ? book(tx, calls) : [];
+  if (!refusal) return calls.length > 0 ? book(tx, calls) : [];
+  for (const call of calls) await setAside(tx, call, refusal);
+  return [];
 }
 
 /** Batches take one of booking's connections between them, so that the journal always has the other. */
 const writes = new OneAtATime();
 
+/** Halves what Postgres refuses, until the answers at fault stand alone. */
+async function store(given: Answers, refusal?: string): Promise<void> {
+  let balances: Balance[];
+  try {
+    balances = await writes.run("booking", () => bulkTransaction((tx) => write(tx, given, refusal)));
+  } catch (error) {
+    if (refusal || !isAboutTheData(error)) throw error;
+    const half = given.answers.length >> 1;
+    if (half === 0) return store(given, messageOf(error).trim());
+    await store({ ...given, answers: given.answers.slice(0, half) });
+    return store({ ...given, answers: given.answers.slice(half) });
+  }
+  await publishDocuments(await redis(), [], balances);
+}
+
 /**
  * Stores answers and books their calls in one transaction, so a line is charged exactly if it has its answer.
- * When this resolves, Redis has the balance, and the holds can go. It tries until it works or `signal` aborts.
+ * When this resolves, Redis has the balance, and the holds can go. It waits out a store that is away, until `signal` aborts.
  */
 export async function recordAnswers(given: Answers, signal: AbortSignal): Promise<void> {
   for (let repeated = false; ; repeated = true) {
     try {
       await ensurePartitions(given.answers.flatMap(({ call }) => call?.id ?? []));
-      const balances = await writes.run("booking", () => bulkTransaction((tx) => write(tx, given)));
-      await publishDocuments(await redis(), [], balances);
+      await store(given);
       return repeated ? await republishMoney(given.batch.tenantId) : undefined;
     } catch (error) {
-      if (signal.aborted) throw error;
+      if (signal.aborted || isAboutTheData(error)) throw error;
       if (!repeated) log.warn({ cause: messageOf(error) }, "A batch's answers wait to be recorded");
       await sleep(RETRY_MS);
     }

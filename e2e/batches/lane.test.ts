@@ -65,6 +65,7 @@ async function importer(options = {}) {
 }
 
 const plain = (count, fields = {}) => Array.from({ length: count }, () => fields);
+const FAILING = { fail: 500, headers: { "retry-after-ms": "1", "x-should-retry": "false" } };
 
 test("each line is checked, priced and booked as a live call, outside the interactive limits", async () => {
   const acme = await importer({
@@ -141,6 +142,37 @@ test("what has not begun expires, and revoking the key cancels", async () => {
   await stack.ok("DELETE", `/tenants/${acme.id}/keys/${acme.key.id}`);
   await second.reaches({ status: "cancelled", cancelled: 5, problems: [{ code: "invalid_api_key" }] });
   await acme.expectBalance("0.005");
+});
+
+test("lines that always fail end as errors, however many stand before the others", async () => {
+  const acme = await importer({ credit: "1" });
+  const batch = await acme.submit([...plain(30, FAILING), ...plain(20)]);
+  const { results, errors } = await batch.ends("completed");
+  expect([results.length, errors.length]).toEqual([20, 30]);
+  expect(acme.received().filter(({ fail }) => !fail)).toHaveLength(20);
+  await acme.expectBalance("0.8");
+});
+
+test("lines wait for a provider that is down", async () => {
+  const acme = await importer({ credit: "1" });
+  provider.behave(() => FAILING);
+  const batch = await acme.submit(plain(40));
+  await until(() => acme.received().length > 120);
+  provider.behave(() => undefined);
+  // The eight slots make it take two rounds to see that all are failing.
+  expect((await batch.ends("completed")).results.length).toBeGreaterThanOrEqual(40 - 16);
+});
+
+test("a call that Postgres refuses is set aside, and its batch goes on", async () => {
+  const acme = await importer({ credit: "1" });
+  await stack.pg.query("ALTER TABLE calls ADD CONSTRAINT odd CHECK (output <> 777) NOT VALID");
+  const batch = await acme.submit([...plain(3), { used: [5, 777] }, ...plain(3)]);
+  const { results } = await batch.ends("completed");
+  const { rows } = await stack.pg.query("DELETE FROM unbookable_calls RETURNING id");
+  expect(results).toHaveLength(7);
+  expect(rows).toEqual([{ id: results[3].response.request_id }]);
+  await batch.reaches({ charge: "60000000" });
+  await acme.expectBalance("0.94");
 });
 
 test("a tenant with one batch gets as many slots as one with three", async () => {

@@ -1,24 +1,27 @@
+import { randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Refusal } from "@/lib/core/refusals";
 import { settings } from "@/lib/core/settings";
 import { SECOND_MS } from "@/lib/core/time";
 import { waitFor } from "@/lib/core/waiting";
 import { sendEnd } from "@/lib/gateway/answers";
+import type { Order } from "@/lib/gateway/call";
 import { attemptOrder, usedBy, type Attempted } from "@/lib/gateway/serve-order";
-import type { OpenLine } from "./open-lines";
+import { Failures } from "./failures";
+import { openLines, type OpenLine } from "./open-lines";
 import { asLost, recordAnswers, type Answer } from "./record";
+import { batchRouteOf } from "./route";
 import { Slots } from "./slots";
 import { answerOf, type LineCall, type Turn } from "./turn";
 
 const GATHERING_MS = 50;
 const LONGEST_REST_MS = 30 * SECOND_MS;
-/** When more lines than this are failing and none succeeds, the provider is taken to be down, and they wait for it. */
-const OUTAGE_LINES = 16;
 
-/** Of one line. Waiting for a limit is no try. */
+/** Of one line. */
 interface Tries {
   backoffs: number;
-  failed: boolean;
+  /** For its next call alone, if the line has been read already. */
+  order?: Order;
 }
 
 /** The lines of one turn that Sluice runs itself, each as a call in the bulk lane. */
@@ -26,15 +29,20 @@ export class Lane {
   /** Bounds the lines that are in memory, running or resting. */
   private readonly room = new Slots(settings().SLUICE_BULK_CONCURRENCY);
   private readonly running = new Set<Promise<void>>();
-  private readonly failing = new Set<number>();
+  private readonly failures = new Failures();
+  private lastStarted = 0;
+  private isScouting = false;
+  /** Lines that have been run ahead of their place. */
+  private readonly scouted = new Set<number>();
   private gathering: { answers: Answer[]; recorded: Promise<void> } | undefined;
   private error: unknown;
 
   constructor(private readonly turn: Turn) {}
 
   /** Resolves once the line is under way. */
-  start(line: OpenLine): Promise<void> {
-    return this.keep(line, () => this.run(line));
+  start(line: OpenLine, order?: Order): Promise<void> {
+    const tries: Tries = { backoffs: 0, order };
+    return this.keep(line, () => this.run(line, tries));
   }
 
   /** For a line that was refused elsewhere. */
@@ -61,29 +69,51 @@ export class Lane {
     this.running.add(running);
   }
 
-  private async run(line: OpenLine): Promise<void> {
-    const { turn } = this;
-    const tries: Tries = { backoffs: 0, failed: false };
-    while (turn.mayStart) {
-      const release = await turn.means.slots.take(
-        turn.batch.tenantId,
-        turn.caller.terms.weight,
-        line.body.length,
-      );
-      const restMs = turn.mayStart ? await this.serve(line, tries).finally(release) : release();
+  private async run(line: OpenLine, tries: Tries): Promise<void> {
+    this.lastStarted = line.number;
+    if (this.scouted.has(line.number)) return;
+    while (this.turn.mayStart) {
+      const restMs = await this.serveInSlot(line, tries);
       if (restMs === undefined) return;
-      await waitFor(() => !turn.mayStart, Math.min(restMs, LONGEST_REST_MS));
+      if (this.failures.isOutage && !this.isScouting) await this.scout();
+      await waitFor(() => !this.turn.mayStart, Math.min(restMs, LONGEST_REST_MS));
     }
   }
 
+  /** Lines that always fail may fill the room. One call of a line from further on shows whether the provider is up. */
+  private async scout(): Promise<void> {
+    const { batch, means } = this.turn;
+    if (this.lastStarted >= batch.lines) return;
+    this.isScouting = true;
+    for await (const line of openLines(batch.id, "", [randomInt(this.lastStarted, batch.lines) + 1])) {
+      const read = await this.turn.peek(line);
+      if (line.number <= this.lastStarted || (read && batchRouteOf(means.host, batch.id, read))) break;
+      this.scouted.add(line.number);
+      if ((await this.serveInSlot(line, { backoffs: 0 })) !== undefined) this.scouted.delete(line.number);
+    }
+    this.isScouting = false;
+  }
+
   /** Returns how long to rest, if the line is still open. */
+  private async serveInSlot(line: OpenLine, tries: Tries): Promise<number | undefined> {
+    const { turn } = this;
+    const { slots } = turn.means;
+    const release = await slots.take(turn.batch.tenantId, turn.caller.terms.weight, line.body.length);
+    try {
+      return turn.mayStart ? await this.serve(line, tries) : 0;
+    } finally {
+      release();
+    }
+  }
+
   private async serve(line: OpenLine, tries: Tries): Promise<number | undefined> {
     const { turn } = this;
     const { host } = turn.means;
     const call = turn.newCall(line);
     const seat = host.running.add(call);
     try {
-      const read = await turn.read(line, call);
+      const read = await turn.read(line, call, tries.order);
+      tries.order = undefined;
       return await this.settle(read, await attemptOrder(host, call, read.order), tries);
     } catch (error) {
       const answer = turn.answerTo(line, call, error);
@@ -101,7 +131,7 @@ export class Lane {
     this.turn.noteProgress();
     let unrecorded = settled.cost === "0" ? undefined : asLost(settled);
     try {
-      if (this.deservesAnotherCall(line, last, tries))
+      if (this.deservesAnotherCall(line.number, call.startMs, last))
         return failure?.retryAfterMs ?? 2 ** tries.backoffs++ * SECOND_MS * (0.5 + Math.random());
       sendEnd(call, admitted.quote.request, headers, outcome, failure);
       await this.record({ ...answerOf(line, call), call: settled });
@@ -113,19 +143,16 @@ export class Lane {
   }
 
   private deservesAnotherCall(
-    { number }: OpenLine,
+    line: number,
+    startMs: number,
     { failure, outcome, settled }: Attempted,
-    tries: Tries,
   ): boolean {
-    if (!failure) this.failing.clear();
+    if (!failure) this.failures.noteSuccess(line, startMs);
     if (!failure || settled.charge !== "0") return false;
     if (outcome.interruption === "stopping" || failure.fault === "rate_limited") return true;
     // A call that timed out may be billed to us each time.
     if (!failure.fault || failure.fault === "unfit" || settled.cost !== "0") return false;
-    this.failing.add(number);
-    const first = !tries.failed;
-    tries.failed = true;
-    return first || this.failing.size > OUTAGE_LINES;
+    return this.failures.noteFailure(line, startMs);
   }
 
   private record(answer: Answer): Promise<void> {

@@ -3,7 +3,7 @@ import type { BatchPart } from "@/lib/stores/generated/client";
 import { releaseBatch } from "./claims";
 import { Filler } from "./filler";
 import { Lane } from "./lane";
-import { openLines, type OpenLine } from "./open-lines";
+import { openLines } from "./open-lines";
 import { partsOf } from "./parts";
 import { batchRouteOf } from "./route";
 import { tendPart } from "./tend-part";
@@ -17,18 +17,6 @@ const LONGEST_PAUSED_REST_MS = 10 * SECOND_MS;
 const restAfter = (since: Date, mostMs: number): number =>
   Math.min(mostMs, Math.max(SECOND_MS, (Date.now() - since.getTime()) / 10));
 
-/** False if the line is for the lane. */
-async function offerToProvider(turn: Turn, line: OpenLine, filler: Filler): Promise<boolean> {
-  const { batch, means } = turn;
-  if (batch.sooner) return false;
-  await means.pace(batch.tenantId, line.body.length);
-  // The lane reads it again, and deals with a refusal.
-  const read = await turn.read(line, turn.newCall(line)).catch(() => undefined);
-  const quote = read && batchRouteOf(means.host, batch.id, read);
-  if (quote) await filler.add({ ...read, quote });
-  return quote !== undefined;
-}
-
 /** Starts the open lines, in order, for as long as the turn allows. True if the parts are worth keeping open. */
 async function startLines(turn: Turn, parts: BatchPart[]): Promise<boolean> {
   const lane = new Lane(turn);
@@ -37,7 +25,9 @@ async function startLines(turn: Turn, parts: BatchPart[]): Promise<boolean> {
     for await (const line of openLines(turn.batch.id)) {
       if (!turn.caller) await turn.signIn();
       if (!turn.mayStart) break;
-      if (!(await offerToProvider(turn, line, filler))) await lane.start(line);
+      const read = await turn.peek(line);
+      const quote = read && batchRouteOf(turn.means.host, turn.batch.id, read);
+      await (quote ? filler.add({ ...read, quote }) : lane.start(line, read?.order));
     }
     await filler.flush();
   } finally {

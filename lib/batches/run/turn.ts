@@ -113,7 +113,9 @@ export class Turn {
   }
 
   /** Through the same reading and ownership checks as a live call. Throws a Refusal. */
-  async read(line: OpenLine, call: Call): Promise<LineCall> {
+  async read(line: OpenLine, call: Call, peeked?: Order): Promise<LineCall> {
+    // Whose an object is may have changed meanwhile.
+    if (peeked?.request.objects.length === 0) return { line, call, order: (call.order = peeked) };
     const order = await readOrder(
       this.means.host.ownership,
       call,
@@ -125,6 +127,13 @@ export class Turn {
     order.lane = "bulk";
     order.labels.tags = [...(order.labels.tags ?? []), this.batch.id];
     return { line, call, order };
+  }
+
+  /** To see whether a provider's batch API could take it. Nothing for a `sooner` batch, or a line that is refused. */
+  async peek(line: OpenLine): Promise<LineCall | undefined> {
+    if (this.batch.sooner) return undefined;
+    await this.means.pace(this.batch.tenantId, line.body.length);
+    return this.read(line, this.newCall(line)).catch(() => undefined);
   }
 
   /** The line's answer, unless the refusal says nothing against the line, which then stays open. */

@@ -6,6 +6,7 @@ import { waitFor } from "@/lib/core/waiting";
 import { withPostgres } from "@/lib/runtime/stores/postgres-client";
 import { cpuColumns } from "./compare";
 import type { Installation } from "./installation";
+import { runLoad } from "./load";
 import { startPortkey } from "./peers";
 import { peakMegabytes, stop, type Contender } from "./processes";
 import { startInstantProvider } from "./provider";
@@ -72,9 +73,12 @@ async function startSide(providerOrigin: string, dataFolder: string, budgets: bo
     },
     rest: () => untilFolded(sluice),
   };
+  const workload = { ...workloadsOf("chat")[0]!, credential: () => tokens[turn++ % tokens.length]! };
+  // A tenant's first call looks it up and makes its rows, which short rounds would measure over and over.
+  while (turn < tokens.length) await contender.finishRound!(await runLoad(contender, workload, 1));
   return {
     contender,
-    workload: { ...workloadsOf("chat")[0]!, credential: () => tokens[turn++ % tokens.length]! },
+    workload,
     async check(): Promise<void> {
       const { totals } = await sluice.api<UsageReport>("GET", "/usage?range=24h");
       if (totals.calls !== calls) throw new Error(`${calls} calls were answered, and ${totals.calls} booked`);

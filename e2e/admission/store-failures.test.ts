@@ -114,6 +114,20 @@ describe.each([
   });
 });
 
+test("a primary that failed over and back, and lost writes, is restored though its process is the same", async () => {
+  const acme = await customer();
+  const [, ownPort] = await stack.redis.config("GET", "port");
+  // Together, so that no script finds it a replica.
+  await stack.redis
+    .pipeline()
+    .replicaof("127.0.0.1", ownPort)
+    .replicaof("NO", "ONE")
+    .del(`{sluice}:state:tenant:${acme.id}`)
+    .exec();
+  expect((await untilServed(acme, ONE_CENT_CALL)).status).toBe(200);
+  await acme.expectBalance("0.99");
+});
+
 test("while Postgres is away, calls go on until the journal is full, and are booked when it is back", async () => {
   const acme = await customer();
   stack.cutPostgres();

@@ -32,7 +32,7 @@ const AWAY: Verdict = { outcome: "away" };
  *
  * Scripts carry consecutive turn numbers. Whenever one fails or is out of turn (a lost reply, a
  * restart, a wipe, a reaped lease) the cure is the same: join again with the holds of the running
- * calls, then resend the batches that Redis lacks.
+ * calls, then resend the parcels that Redis lacks.
  */
 export class Admission {
   readonly gatewayId = newId("gateway");
@@ -74,6 +74,7 @@ export class Admission {
         source: hold,
         hold: encodeHold(hold),
         needed,
+        requests: hold.attempt > 0 ? 0 : 1,
         claim: hold.claim,
         resolve,
       });
@@ -152,13 +153,13 @@ export class Admission {
   }
 
   private async join(): Promise<void> {
-    const { epoch, lastBatch, unclaimed } = await join(this.redis, {
+    const { epoch, lastParcel, unclaimed } = await join(this.redis, {
       gatewayId: this.gatewayId,
       turn: ++this.turn,
       leaseMs: this.options.leaseMs,
       holds: this.holds.list(),
     });
-    this.settlements.journaledUpTo(lastBatch);
+    this.settlements.journaledUpTo(lastParcel);
     // A settlement still on its way comes first and leaves these nothing to do. The rest never started.
     for (const [callId, , , input, output] of unclaimed)
       void this.settlements.add([callId, -1, -input, -output]);
@@ -170,28 +171,28 @@ export class Admission {
     this.pulseDue = false;
     const state = await pulse(this.redis, this.options.leaseMs, this.gatewayId);
     this.accepting = state.open && state.journalCalls < this.options.journalCap;
-    this.settlements.bookedUpTo(state.bookedBatch);
+    this.settlements.bookedUpTo(state.bookedParcel);
     if (state.epoch !== this.epoch || state.turn !== this.turn) this.rejoin();
   }
 
   private async exchange(): Promise<void> {
-    const batch = this.settlements.next();
+    const parcel = this.settlements.next();
     // Nothing is admitted against a balance that lacks this gateway's older settlements.
     const asks = this.settlements.backlog > 1 ? [] : this.asks.slice(0, MOST_ASKS);
-    if (!batch && asks.length === 0) return;
+    if (!parcel && asks.length === 0) return;
     const { gatewayId, options } = this;
     const turn = ++this.turn;
     const reply = await exchange(this.redis, {
       gatewayId,
       turn,
       journalCap: options.journalCap,
-      batch,
+      parcel,
       asks,
     });
     // If the connection closed meanwhile, these asks have had their answer, and joining frees their holds.
     if (!reply || this.epoch === null) return this.rejoin();
 
-    if (batch) this.settlements.journaledUpTo(batch.number);
+    if (parcel) this.settlements.journaledUpTo(parcel.number);
     this.asks = this.asks.slice(asks.length);
     asks.forEach((ask, index) => {
       const verdict = reply.verdicts[index]!;

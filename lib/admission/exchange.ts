@@ -4,8 +4,8 @@ import { LIMIT_NAMES, type LimitName, type Limits } from "@/lib/core/limits";
 import type { Nanos } from "@/lib/core/money";
 import type { BucketLevel, Levels } from "@/lib/protocols/types";
 import { runScript, tenantScope } from "./scripts";
-import type { Batch } from "./settlements";
-import type { Amounts, Claim } from "./shares";
+import type { Parcel } from "./settlements";
+import { listShares, placeIn, type Amounts, type Claim, type EncodedShare } from "./shares";
 
 /** What admission must know of a caller. */
 export interface Rules {
@@ -41,6 +41,8 @@ export interface Ask {
   hold: string;
   /** How much must be spendable. */
   needed: Nanos;
+  /** Only a call's first attempt takes one. */
+  requests: 0 | 1;
   claim: Claim | undefined;
 }
 
@@ -134,14 +136,8 @@ export interface Exchange {
   gatewayId: string;
   turn: number;
   journalCap: number;
-  batch: Batch | undefined;
+  parcel: Parcel | undefined;
   asks: Ask[];
-}
-
-/** So that what many asks have in common is sent once. Counts from 1, as Lua does. */
-function indexIn(table: Map<string, number>, text: string): number {
-  if (!table.has(text)) table.set(text, table.size + 1);
-  return table.get(text)!;
 }
 
 /** One verdict per ask; null when Redis is out of step with this gateway and did nothing. */
@@ -149,21 +145,21 @@ export async function exchange(
   redis: Redis,
   request: Exchange,
 ): Promise<{ verdicts: Verdict[]; nowMs: number } | null> {
-  const { batch } = request;
-  const [callers, shares] = [new Map<string, number>(), new Map<string, number>()];
-  const asks = request.asks.map(({ rules, needed, claim }) => {
-    const share = claim ? `${indexIn(shares, claim.share)},[${claim.amounts}]` : 0;
-    return `[${indexIn(callers, rules)},${needed},${share}]`;
+  const { parcel } = request;
+  const [callers, shares] = [new Map<string, number>(), new Map<EncodedShare, number>()];
+  const asks = request.asks.map(({ rules, needed, requests, claim }) => {
+    const share = claim ? `${placeIn(shares, claim.share)},${JSON.stringify(claim.amounts)}` : 0;
+    return `[${placeIn(callers, rules)},${needed},${requests},${share}]`;
   });
   const verdicts = await runScript<RawVerdict[] | null>(redis, "sluiceExchange", [
     request.gatewayId,
     request.turn,
     request.journalCap,
-    batch?.receipt ?? "",
-    batch?.releases ?? "",
-    batch?.body ?? "",
-    batch?.notes ?? "",
-    `{"callers":[${[...callers.keys()]}],"shares":[${[...shares.keys()]}],"asks":[${asks.join()}]}`,
+    parcel?.receipt ?? "",
+    parcel?.releases ?? "",
+    parcel?.body ?? "",
+    parcel?.notes ?? "",
+    `{"callers":[${[...callers.keys()]}],${listShares(shares.keys())},"asks":[${asks.join()}]}`,
     ...request.asks.map((ask) => ask.hold),
   ]);
   return verdicts && { nowMs: verdicts.pop() as number, verdicts: verdicts.map(readVerdict) };

@@ -5,13 +5,13 @@ import { redisNowMs } from "./clock";
 import { lostCall, type StoredHold } from "./holds";
 import { encodeBalances, KEY_PREFIX, runScript, tenantScope } from "./scripts";
 
-export interface BatchBody {
+export interface ParcelBody {
   calls?: SettledCall[];
   refusals?: RefusalTally[];
   lost?: StoredHold[];
 }
 
-/** The oldest batches in the journal. */
+/** The oldest parcels in the journal. */
 export interface JournalPage {
   epoch: string;
   ids: string[];
@@ -21,24 +21,24 @@ export interface JournalPage {
   full: boolean;
 }
 
-const BATCHES_PER_READ = 50;
-const MOST_BATCHES = 2000;
+const PARCELS_PER_READ = 50;
+const MOST_PARCELS = 2000;
 const ENOUGH_CALLS = 4000;
 
 export async function readJournal(redis: Redis): Promise<JournalPage> {
   const epoch = (await redis.hget(`${KEY_PREFIX}meta`, "epoch")) ?? "";
   const page: JournalPage = { epoch, ids: [], calls: [], refusals: [], full: true };
-  while (page.full && page.calls.length < ENOUGH_CALLS && page.ids.length < MOST_BATCHES) {
+  while (page.full && page.calls.length < ENOUGH_CALLS && page.ids.length < MOST_PARCELS) {
     const after = page.ids.length > 0 ? `(${page.ids.at(-1)}` : "-";
-    const batches = await redis.xrange(`${KEY_PREFIX}journal`, after, "+", "COUNT", BATCHES_PER_READ);
-    for (const [id, [, text = "{}"]] of batches) {
-      const { calls = [], refusals = [], lost = [] } = JSON.parse(text) as BatchBody;
+    const parcels = await redis.xrange(`${KEY_PREFIX}journal`, after, "+", "COUNT", PARCELS_PER_READ);
+    for (const [id, [, text = "{}"]] of parcels) {
+      const { calls = [], refusals = [], lost = [] } = JSON.parse(text) as ParcelBody;
       page.ids.push(id);
       for (const call of calls) page.calls.push(call);
       for (const hold of lost) page.calls.push(lostCall(hold));
       for (const tally of refusals) page.refusals.push(tally);
     }
-    page.full = batches.length === BATCHES_PER_READ;
+    page.full = parcels.length === PARCELS_PER_READ;
   }
   return page;
 }

@@ -14,20 +14,20 @@ export interface Pulse {
   journalCalls: number;
   /** The gateway's last turn; zero when Redis does not know the gateway. */
   turn: number;
-  /** Its batches up to this one are in Postgres. */
-  bookedBatch: number;
+  /** Its parcels up to this one are in Postgres. */
+  bookedParcel: number;
 }
 
 export async function pulse(redis: Redis, leaseMs: number, gatewayId = ""): Promise<Pulse> {
-  const [epoch, published, open, journalCalls, turn, bookedBatch] = await runScript<
+  const [epoch, published, open, journalCalls, turn, bookedParcel] = await runScript<
     [string, number, number, number, number, number]
   >(redis, "sluicePulse", [leaseMs, gatewayId]);
-  return { epoch, published: published === 1, open: open === 1, journalCalls, turn, bookedBatch };
+  return { epoch, published: published === 1, open: open === 1, journalCalls, turn, bookedParcel };
 }
 
 export interface Joined {
   epoch: string;
-  lastBatch: number;
+  lastParcel: number;
   /** Holds in Redis that the gateway did not list. */
   unclaimed: StoredHold[];
 }
@@ -36,13 +36,13 @@ export async function join(
   redis: Redis,
   gateway: { gatewayId: string; turn: number; leaseMs: number; holds: string[] },
 ): Promise<Joined> {
-  const [epoch, lastBatch, unclaimed] = await runScript<[string, number, string[]]>(redis, "sluiceJoin", [
+  const [epoch, lastParcel, unclaimed] = await runScript<[string, number, string[]]>(redis, "sluiceJoin", [
     gateway.gatewayId,
     gateway.turn,
     gateway.leaseMs,
     JSON.stringify(gateway.holds),
   ]);
-  return { epoch, lastBatch, unclaimed: unclaimed.map((hold) => JSON.parse(hold) as StoredHold) };
+  return { epoch, lastParcel, unclaimed: unclaimed.map((hold) => JSON.parse(hold) as StoredHold) };
 }
 
 /** Ends the leases that ran out, or that of the one gateway named. Returns how many calls were lost. */

@@ -3,7 +3,7 @@ import { objectKey } from "@/lib/core/objects";
 import type { SettledCall } from "@/lib/usage/settled-call";
 import { KEY_PREFIX } from "./scripts";
 
-/** For a batch's receipt: each object's key and its tenant, in turn. Redis keeps them until the batch is booked. */
+/** For a parcel's receipt: each object's key and its tenant, in turn. Redis keeps them until the parcel is booked. */
 export function objectsCreatedBy(calls: SettledCall[]): string[] {
   const pairs: string[] = [];
   for (const { created, provider, tenantId } of calls) {

@@ -1,12 +1,12 @@
 import type { RefusalTally, SettledCall } from "@/lib/usage/settled-call";
 import type { HeldBudget, Release } from "./holds";
-import type { BatchBody } from "./journal";
+import type { ParcelBody } from "./journal";
 import { objectsCreatedBy } from "./objects";
 import { tenantScope } from "./scripts";
 import { ShareNotes } from "./shares";
 
 /** Ready for the exchange script, and kept as text because a backlog can be large. */
-export interface Batch {
+export interface Parcel {
   number: number;
   receipt: string;
   releases: string;
@@ -14,7 +14,7 @@ export interface Batch {
   notes: string;
 }
 
-interface OpenBatch extends Required<Pick<BatchBody, "calls" | "refusals">> {
+interface OpenParcel extends Required<Pick<ParcelBody, "calls" | "refusals">> {
   releases: Release[];
   /** By the name of a spend. */
   spent: Record<string, number>;
@@ -35,12 +35,12 @@ function addCharge(sums: Record<string, number>, name: string, { charge }: Settl
   sums[name] = Math.min(MOST_UNBOOKED, (sums[name] ?? 0) + Number(charge));
 }
 
-/** A gateway's settlements, batched in order and kept until they are booked, in case Redis loses them. */
+/** A gateway's settlements, parcelled in order and kept until they are booked, in case Redis loses them. */
 export class Settlements {
-  private open: OpenBatch | undefined;
+  private open: OpenParcel | undefined;
   /** Numbered without gaps, oldest first. */
-  private kept: Batch[] = [];
-  /** Those who wait for the newest batches to be journaled, oldest first. */
+  private kept: Parcel[] = [];
+  /** Those who wait for the newest parcels to be journaled, oldest first. */
   private readonly waiting: { number: number; resolve: () => void }[] = [];
   private lastSealed = 0;
   private lastJournaled = 0;
@@ -49,26 +49,26 @@ export class Settlements {
 
   /** Resolves when the journal has it, or when `stopWaiting` gives up on that. */
   add(release: Release, call?: SettledCall, budgets: HeldBudget[] = []): Promise<void> {
-    const batch = this.openBatch();
-    batch.releases.push(release);
+    const parcel = this.openParcel();
+    parcel.releases.push(release);
     if (call) {
-      batch.calls.push(call);
-      for (const [spend] of budgets) addCharge(batch.spent, spend, call);
+      parcel.calls.push(call);
+      for (const [spend] of budgets) addCharge(parcel.spent, spend, call);
     }
-    if (batch.releases.length >= MOST_RELEASES) this.seal();
-    return batch.journaled.promise;
+    if (parcel.releases.length >= MOST_RELEASES) this.seal();
+    return parcel.journaled.promise;
   }
 
   get notes(): ShareNotes {
-    return this.openBatch().notes;
+    return this.openParcel().notes;
   }
 
   addRefusals(tallies: RefusalTally[]): void {
-    const batch = this.openBatch();
-    batch.refusals = batch.refusals.concat(tallies);
+    const parcel = this.openParcel();
+    parcel.refusals = parcel.refusals.concat(tallies);
   }
 
-  /** How many batches the journal lacks. */
+  /** How many parcels the journal lacks. */
   get backlog(): number {
     return this.lastSealed - this.lastJournaled + (this.open ? 1 : 0);
   }
@@ -77,12 +77,12 @@ export class Settlements {
     return !this.open && this.kept.length === 0;
   }
 
-  next(): Batch | undefined {
+  next(): Parcel | undefined {
     if (this.lastJournaled === this.lastSealed) this.seal();
     return this.kept[this.kept.length - (this.lastSealed - this.lastJournaled)];
   }
 
-  /** Redis has every batch up to this one, and none after it. */
+  /** Redis has every parcel up to this one, and none after it. */
   journaledUpTo(number: number): void {
     this.lastJournaled = Math.max(number, this.lastSealed - this.kept.length);
     while (this.waiting[0] && this.waiting[0].number <= number) this.waiting.shift()!.resolve();
@@ -102,10 +102,10 @@ export class Settlements {
 
   unbookedCalls(): SettledCall[] {
     this.seal();
-    return this.kept.flatMap((batch) => (JSON.parse(batch.body) as BatchBody).calls ?? []);
+    return this.kept.flatMap((parcel) => (JSON.parse(parcel.body) as ParcelBody).calls ?? []);
   }
 
-  private openBatch(): OpenBatch {
+  private openParcel(): OpenParcel {
     if (!this.open) {
       let resolve!: () => void;
       const promise = new Promise<void>((settle) => (resolve = settle));
@@ -133,14 +133,14 @@ export class Settlements {
       number,
       receipt: JSON.stringify({
         gateway: this.gatewayId,
-        batch: number,
+        parcel: number,
         calls: calls.length,
         objects: objectsCreatedBy(calls),
         unbooked,
         spent,
       }),
       releases: JSON.stringify(releases),
-      body: JSON.stringify({ calls, refusals } satisfies BatchBody),
+      body: JSON.stringify({ calls, refusals } satisfies ParcelBody),
       notes: notes.encode(),
     });
   }

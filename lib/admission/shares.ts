@@ -15,16 +15,22 @@ export interface Pool extends PoolName {
 /** What a call takes of a provider's buckets. The last is the one figure that OpenAI counts. */
 export type Amounts = [requests: number, inputTokens: number, outputTokens: number, tokens: number];
 
+/** A tenant's way into some pools, as JSON for the scripts. */
+export interface EncodedShare {
+  /** Without its closing brace. */
+  own: string;
+  pools: string;
+}
+
 /** A call's claim on a provider's capacity. */
 export interface Claim {
-  /** From `encodeShare`. */
-  share: string;
+  share: EncodedShare;
   amounts: Amounts;
 }
 
 /** What one answer says of a provider's limits. */
 export interface Lesson {
-  share: string;
+  share: EncodedShare;
   levels: ProviderLevels;
   ageMs: number;
   /** From the verdict that admitted the call. */
@@ -42,31 +48,45 @@ export function poolNamed(name: string): PoolName {
 }
 
 /** Done once per tenant and route. The pool of the model or its group comes last. */
-export function encodeShare(tenant: string, lane: Lane, weight: number, pools: Pool[]): string {
-  return JSON.stringify({
-    tenant,
-    lane,
-    weight,
-    pools: pools.map((pool) => ({
-      name: nameOf(pool),
-      whole: nameOf({ ...pool, reservedFor: null }),
-      part: pool.part,
-      limits: PROVIDER_LIMIT_NAMES.map((name) => pool.limits[name] ?? 0),
-    })),
-  });
+export function encodeShare(tenant: string, lane: Lane, weight: number, pools: Pool[]): EncodedShare {
+  return {
+    own: JSON.stringify({ clock: `${lane}:${tenant}`, lane, weight }).slice(0, -1),
+    pools: JSON.stringify(
+      pools.map((pool) => ({
+        name: nameOf(pool),
+        whole: nameOf({ ...pool, reservedFor: null }),
+        part: pool.part,
+        limits: PROVIDER_LIMIT_NAMES.map((name) => pool.limits[name] ?? 0),
+      })),
+    ),
+  };
 }
 
-function encodeLesson({ share, levels, ...rest }: Lesson): string {
+/** So that what many parts of a message have in common is sent once. Counts from 1, as Lua does. */
+export function placeIn<Item>(list: Map<Item, number>, item: Item): number {
+  let place = list.get(item);
+  if (!place) list.set(item, (place = list.size + 1));
+  return place;
+}
+
+/** The members of a message that the scripts' `readShares` takes. */
+export function listShares(shares: Iterable<EncodedShare>): string {
+  const pools = new Map<string, number>();
+  const listed = Array.from(shares, (share) => `${share.own},"pools":${placeIn(pools, share.pools)}}`);
+  return `"shares":[${listed}],"pools":[${[...pools.keys()]}]`;
+}
+
+function encodeLesson({ levels, ageMs, stamp, blockMs }: Lesson, share: number): string {
   const buckets = PROVIDER_LIMIT_NAMES.map((name) => levels[name as keyof ProviderLevels]);
   const [limits, remaining] = (["limit", "remaining"] as const).map((part) =>
     buckets.map((each) => each?.[part] ?? 0),
   );
-  return `{"share":${share},${JSON.stringify({ limits, remaining, ...rest }).slice(1)}`;
+  return JSON.stringify({ share, limits, remaining, ageMs, stamp, blockMs });
 }
 
-/** What one batch has to tell the pools: corrections, summed by share, and lessons. */
+/** What one parcel has to tell the pools: corrections, summed by share, and lessons. */
 export class ShareNotes {
-  private readonly corrections = new Map<string, { taken: Amounts; used: Amounts }>();
+  private readonly corrections = new Map<EncodedShare, { taken: Amounts; used: Amounts }>();
   readonly lessons: Lesson[] = [];
 
   correct({ share, amounts }: Claim, used: Amounts): void {
@@ -79,9 +99,13 @@ export class ShareNotes {
   }
 
   encode(): string {
-    const corrections = [...this.corrections].map(
-      ([share, { taken, used }]) => `[${share},[${taken}],[${used}]]`,
-    );
-    return `{"corrections":[${corrections}],"lessons":[${this.lessons.map(encodeLesson)}]}`;
+    const shares = new Map<EncodedShare, number>();
+    const corrections = Array.from(this.corrections, ([share, sums]) => [
+      placeIn(shares, share),
+      sums.taken,
+      sums.used,
+    ]);
+    const lessons = this.lessons.map((lesson) => encodeLesson(lesson, placeIn(shares, lesson.share)));
+    return `{"corrections":${JSON.stringify(corrections)},"lessons":[${lessons}],${listShares(shares.keys())}}`;
   }
 }

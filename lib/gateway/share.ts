@@ -1,4 +1,4 @@
-import { encodeShare, type Amounts, type Claim, type Pool } from "@/lib/admission/shares";
+import { encodeShare, type Amounts, type Claim, type EncodedShare, type Pool } from "@/lib/admission/shares";
 import type { PublishedProvider } from "@/lib/contracts/documents";
 import type { Lane } from "@/lib/core/calls";
 import { inputTokens, outputTokens, type Tokens } from "@/lib/core/usage";
@@ -14,7 +14,7 @@ export class Share {
   /** The pool whose limits the provider's headers describe. */
   readonly pool: string;
   readonly typedTpm: number;
-  private readonly encoded: Partial<Record<Lane, string>> = {};
+  private readonly encoded: Partial<Record<Lane, EncodedShare>> = {};
   private usualOutputTokens: number | undefined;
 
   constructor(

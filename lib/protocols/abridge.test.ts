@@ -30,13 +30,13 @@ const longText = fc
     minLength: 1,
     maxLength: 4,
   })
-  .map((pieces) => pieces.join("").repeat(5000));
+  .chain((pieces) => fc.constantFrom(60, 300, 5000).map((times) => pieces.join("").repeat(times)));
 
 test.each(Object.keys(BODIES))(
   "%s measures long texts from above, and can count and send them whole",
   (path) => {
     fc.assert(
-      fc.property(fc.array(longText, { minLength: 2, maxLength: 3 }), (texts) => {
+      fc.property(fc.array(longText, { minLength: 2, maxLength: 6 }), (texts) => {
         const { bytes, request } = read(path, BODIES[path](texts));
         expect(request.prompt.textBytes).toBeGreaterThanOrEqual(Buffer.byteLength(texts.join("")));
         expect(request.prompt.textBytes).toBeLessThan(bytes.length);

@@ -121,7 +121,7 @@ export class JsonBody {
     const members = scanMembers(bytes, longStrings);
     if (!isUtf8(bytes)) throw new Refusal("invalid_request", "The body is not valid UTF-8.");
     this.abridgement = longStrings && new Abridgement(bytes, longStrings);
-    const parsed = this.abridgement?.bytes ?? bytes;
+    const parsed = this.abridgement?.toBytes() ?? bytes;
     const asciiBytes = isAscii(parsed);
     // Node's own transcoder is nearly twice as quick as the engine's decoder.
     const text = asciiBytes

@@ -34,7 +34,7 @@ export class PromptMeasure implements Prompt {
   private readonly path: (string | number)[] = [];
   private insideMedia = false;
 
-  constructor(private readonly body: JsonBody) {}
+  constructor(protected readonly body: JsonBody) {}
 
   texts(): string[] {
     return this.pieces.map((piece) => this.body.restore(piece.toString()));

@@ -1,10 +1,10 @@
--- Settles one batch of a gateway's calls, then admits its waiting ones, each all or nothing.
--- ARGV: gateway id, turn, journal cap, receipt, releases, batch, notes for the pools, asks, then one hold per ask.
+-- Settles one parcel of a gateway's calls, then admits its waiting ones, each all or nothing.
+-- ARGV: gateway id, turn, journal cap, receipt, releases, parcel, notes for the pools, asks, then one hold per ask.
 -- Returns nil if this is not the gateway's next turn: the script was resent, or Redis lost or reaped
 -- something. Nothing is done then, and the gateway joins again. Otherwise one verdict per ask, then the time.
 
 local ADMITTED, STALE, CLOSED, JOURNAL_FULL, SHORT_OF_CREDIT, LIMITED, TOO_LARGE, CROWDED = 0, 1, 2, 3, 4, 5, 6, 7
-local CONCURRENCY, FIRST_HOLD, CALL_ID_LENGTH = 7, 9, 36
+local CONCURRENCY, FIRST_HOLD = 7, 9
 
 local gateway, holds = gatewayKey(ARGV[1]), holdsKey(ARGV[1])
 if tonumber(redis.call('HGET', gateway, 'turn')) ~= ARGV[2] - 1 then return nil end
@@ -12,9 +12,9 @@ if tonumber(redis.call('HGET', gateway, 'turn')) ~= ARGV[2] - 1 then return nil 
 local function settle()
   local receipt, releases = cjson.decode(ARGV[4]), cjson.decode(ARGV[5])
   -- First, because a Redis that is out of memory refuses only a script's first write.
-  redis.call('HSET', RECEIPTS, redis.call('XADD', JOURNAL, '*', 'batch', ARGV[6]), ARGV[4])
+  redis.call('HSET', RECEIPTS, redis.call('XADD', JOURNAL, '*', 'parcel', ARGV[6]), ARGV[4])
   redis.call('HINCRBY', META, 'journalCalls', receipt.calls)
-  redis.call('HSET', gateway, 'batch', receipt.batch)
+  redis.call('HSET', gateway, 'parcel', receipt.parcel)
   local objects = receipt.objects
   for i = 1, #objects, 2 do redis.call('HSETNX', OBJECTS, objects[i], objects[i + 1]) end
   if #releases > 0 then freeHolds(holds, releases) end
@@ -23,9 +23,9 @@ local function settle()
     tenant.unbooked = tenant.unbooked + amount
   end
   for name, amount in pairs(receipt.spent) do addToSpend(name, 'unbooked', amount) end
-  local notes = cjson.decode(ARGV[7])
-  for _, correction in ipairs(notes.corrections) do correctShare(unpack(correction)) end
-  for _, lesson in ipairs(notes.lessons) do learn(lesson) end
+  local notes = readShares(ARGV[7])
+  for _, each in ipairs(notes.corrections) do correctShare(notes.shares[each[1]], each[2], each[3]) end
+  for _, lesson in ipairs(notes.lessons) do learn(lesson, notes.shares[lesson.share]) end
 end
 
 -- Loads a caller's scopes, unless the gateway's copy of its configuration is out of date.
@@ -36,7 +36,7 @@ local function prepare(caller)
   local scopes = {}
   for i, name in ipairs(caller.scopes) do
     scopes[i] = scopeNamed(name)
-    setLimits(scopes[i].buckets, caller.limits[i])
+    setLimits(scopes[i].buckets, caller.limits[i], 6)
   end
   caller.payer = scopeNamed(caller.payer)
   if caller.payer.booked then caller.loaded = scopes end
@@ -64,9 +64,8 @@ end
 -- what `room` returns, and the three token amounts of a claim that was lowered. All after the stamp is
 -- left out for a call that is admitted as it asked. Where the provider has no room it is only the outcome,
 -- the wait and its certain part.
-local function judge(caller, hold, needed, share, claimed)
-  -- A later attempt has its number after the call's id, and the first took the call's request.
-  local scopes, amounts = caller.loaded, { #hold[1] > CALL_ID_LENGTH and 0 or 1, hold[4], hold[5] }
+local function judge(caller, hold, needed, requests, share, claimed)
+  local scopes, amounts = caller.loaded, { requests, hold[4], hold[5] }
   local wait, scopeHit, limitHit = 0, 0, 0
   for i, scope in ipairs(scopes) do
     local scopeWait, bucket = waitFor(scope.buckets, amounts)
@@ -111,9 +110,10 @@ local function judge(caller, hold, needed, share, claimed)
   return verdict, goes
 end
 
--- An ask is [index of its caller, the spendable amount that it needs, index of its share or 0, what it claims there].
+-- An ask is [index of its caller, the spendable amount that it needs, the requests that it takes,
+-- index of its share or 0, what it claims there].
 local function admit()
-  local request, verdicts, placed = cjson.decode(ARGV[8]), {}, {}
+  local request, verdicts, placed = readShares(ARGV[8]), {}, {}
   local blocked = not isOpen() and CLOSED
     or (tonumber(redis.call('HGET', META, 'journalCalls')) or 0) >= tonumber(ARGV[3]) and JOURNAL_FULL
   if not blocked then
@@ -123,7 +123,7 @@ local function admit()
     local caller, stored = request.callers[ask[1]], ARGV[FIRST_HOLD + i - 1]
     if caller.loaded then
       local hold = cjson.decode(stored)
-      local verdict, goes = judge(caller, hold, ask[2], request.shares[ask[3]], ask[4])
+      local verdict, goes = judge(caller, hold, ask[2], ask[3], request.shares[ask[4]], ask[5])
       verdicts[i] = verdict
       if goes then placed[#placed + 1], placed[#placed + 2] = hold[1], stored end
     else

@@ -1,6 +1,6 @@
 -- Brings Redis in step with a gateway: starts its lease and places the holds of its running calls.
 -- ARGV: gateway id, turn, lease in ms, a JSON list of its holds.
--- Returns the epoch, the last batch that Redis has from it, and the holds that it no longer claims.
+-- Returns the epoch, the last parcel that Redis has from it, and the holds that it no longer claims.
 
 local gateway, holds, leaseMs = gatewayKey(ARGV[1]), holdsKey(ARGV[1]), tonumber(ARGV[3])
 if tonumber(ARGV[2]) <= (tonumber(redis.call('HGET', gateway, 'turn')) or 0) then
@@ -21,4 +21,4 @@ for _, stored in ipairs(redis.call('HVALS', holds)) do
 end
 
 saveScopes()
-return { epoch, tonumber(redis.call('HGET', gateway, 'batch')) or 0, unclaimed }
+return { epoch, tonumber(redis.call('HGET', gateway, 'parcel')) or 0, unclaimed }

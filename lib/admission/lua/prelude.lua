@@ -6,18 +6,19 @@ local META = PREFIX .. 'meta'           -- hash: the epoch, and whether admissio
 local VERSIONS = PREFIX .. 'versions'   -- hash: document name -> version
 local DOCUMENTS = PREFIX .. 'documents' -- hash: document name -> JSON
 local LEASES = PREFIX .. 'leases'       -- sorted set: gateway id by the time its lease ends
-local JOURNAL = PREFIX .. 'journal'     -- stream: batches that wait to be booked
-local RECEIPTS = PREFIX .. 'receipts'   -- hash: journal id -> what booking that batch will clear
+local JOURNAL = PREFIX .. 'journal'     -- stream: parcels that wait to be booked
+local RECEIPTS = PREFIX .. 'receipts'   -- hash: journal id -> what booking that parcel will clear
 local OBJECTS = PREFIX .. 'objects'     -- hash: what the journal's calls have created -> its tenant
 local POOLS = PREFIX .. 'pools'         -- set: the names of the pools
 local DURABLE = 'durable'               -- in place of a gateway's id, for holds that have no lease
 
-local function gatewayKey(id) return PREFIX .. 'gateway:' .. id end -- hash: turn, batch, booked
+local function gatewayKey(id) return PREFIX .. 'gateway:' .. id end -- hash: turn, parcel, booked
 local function holdsKey(id) return PREFIX .. 'holds:' .. id end     -- hash: call id -> hold
 local function stateKey(name) return PREFIX .. 'state:' .. name end -- hash: a tenant's or key's buckets and money
 local function poolKey(name) return PREFIX .. 'pool:' .. name end   -- hash: a provider's buckets and its tenants' clocks
 local function tenantScope(id) return 'tenant:' .. id end
 
+local ceil, max, min = math.ceil, math.max, math.min
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 

@@ -1,6 +1,6 @@
 -- Keeps in touch, and renews a gateway's lease. ARGV: lease in ms, gateway id (empty for a worker).
 -- Returns the epoch, whether it is published, whether it is open, the calls in the journal, and the
--- gateway's last turn and last booked batch.
+-- gateway's last turn and last booked parcel.
 
 local leaseMs = tonumber(ARGV[1])
 local epoch = keepEpoch(leaseMs)

@@ -4,9 +4,10 @@ local rows = {}
 for _, name in ipairs(redis.call('SMEMBERS', POOLS)) do
   local pool = poolNamed(name)
   if redis.call('EXISTS', pool.key) == 0 then redis.call('SREM', POOLS, name) end
-  for i, limit in ipairs(pool.buckets.limit) do
+  for i = 1, 7 do
+    local limit = pool.buckets[i]
     if limit > 0 then
-      rows[#rows + 1] = { name, i, limit, math.ceil(pool.buckets.used[i]), string.sub(pool.state.sources, i, i) }
+      rows[#rows + 1] = { name, i, limit, ceil(pool.buckets[USED + i]), string.sub(pool.state.sources, i, i) }
     end
   end
 end

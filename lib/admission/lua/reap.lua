@@ -14,7 +14,7 @@ local lost = 0
 for _, id in ipairs(dead) do
   local holds = redis.call('HVALS', holdsKey(id))
   if #holds > 0 then
-    local entry = redis.call('XADD', JOURNAL, '*', 'batch', '{"lost":[' .. table.concat(holds, ',') .. ']}')
+    local entry = redis.call('XADD', JOURNAL, '*', 'parcel', '{"lost":[' .. table.concat(holds, ',') .. ']}')
     redis.call('HSET', RECEIPTS, entry, '{"calls":' .. #holds .. ',"unbooked":{}}')
     redis.call('HINCRBY', META, 'journalCalls', #holds)
     for _, stored in ipairs(holds) do

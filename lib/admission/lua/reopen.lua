@@ -7,8 +7,8 @@ for _, day in ipairs(cjson.decode(ARGV[2])) do
   local buckets = scopeNamed(day.scope).buckets
   for kind = 1, 3 do
     -- A bucket that survived knows better than the hourly totals do.
-    if buckets.limit[3 + kind] == 0 then
-      buckets.limit[3 + kind], buckets.used[3 + kind] = day.limits[kind], day.used[kind]
+    if buckets[3 + kind] == 0 then
+      buckets[3 + kind], buckets[USED + 3 + kind] = day.limits[kind], day.used[kind]
     end
   end
 end

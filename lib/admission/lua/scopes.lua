@@ -12,7 +12,7 @@ local function creditNow(booked, changes)
     if tonumber(at) > now then break end
     credit = credit + amount
   end
-  return math.min(credit, MOST_SPENDABLE)
+  return min(credit, MOST_SPENDABLE)
 end
 
 local function scopeNamed(name)
@@ -20,7 +20,7 @@ local function scopeNamed(name)
   if not scope then
     local fields = redis.call('HMGET', stateKey(name), 'buckets', 'slots', 'held', 'unbooked', 'booked', 'changes')
     scope = {
-      buckets = loadBuckets(fields[1], 6),
+      buckets = loadBuckets(fields[1]),
       slots = tonumber(fields[2]) or 0,
       held = tonumber(fields[3]) or 0,
       unbooked = tonumber(fields[4]) or 0,

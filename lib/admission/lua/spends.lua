@@ -24,7 +24,7 @@ end
 
 local function addToSpend(name, part, amount)
   local spend = spendNamed(name)
-  spend[part] = math.max(0, spend[part] + amount)
+  spend[part] = max(0, spend[part] + amount)
   changedSpends[name] = spend
 end
 

@@ -9,6 +9,7 @@ class NodeClient implements Client {
   readonly path: string;
   readonly query: string;
   private readonly socket: Socket;
+  private readonly frames: Buffer[] = [];
   left = false;
   leftAt: number | undefined;
   onLeave: (() => void) | undefined;
@@ -78,11 +79,19 @@ class NodeClient implements Client {
   }
 
   write(chunk: Buffer): boolean {
-    return this.response.write(chunk);
+    // Frames that came in one read leave in one write, which costs about as much as one frame's.
+    if (this.frames.push(chunk) === 1) process.nextTick(() => this.flush());
+    return !this.response.writableNeedDrain;
+  }
+
+  private flush(): void {
+    const frames = this.frames.splice(0);
+    if (frames.length > 0) this.response.write(frames.length === 1 ? frames[0]! : Buffer.concat(frames));
   }
 
   end(last: Buffer | string): void {
     const { response } = this;
+    this.flush();
     response.end(last);
     // An end that nobody reads would stay in memory for as long as the connection lives.
     if (response.writableLength > 0) response.setTimeout(settings().SLUICE_STALLED_READER_MS);

@@ -106,7 +106,7 @@ export class MessagesPrompt extends PromptMeasure {
   /** Anthropic puts a tool's whole definition in the place of each reference to it. */
   private bytesOfTool(name: unknown): number {
     this.toolBytes ??= new Map(
-      this.tools.map((tool) => [tool.name, Buffer.byteLength(JSON.stringify(tool))]),
+      this.tools.map((tool) => [tool.name, this.body.sizeOf(JSON.stringify(tool))]),
     );
     return this.toolBytes.get(name) ?? 0;
   }

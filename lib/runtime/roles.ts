@@ -7,7 +7,8 @@ import { metricsHandler } from "./metrics/endpoint";
 import { PACKAGE_ROOT } from "./package-root";
 import { showPresence } from "./presence";
 import type { Peer } from "./processes/messages";
-import type { FrontServer } from "./server";
+import { restingBetween } from "./request-contexts";
+import type { Dashboard, FrontServer } from "./server";
 import { startTracing } from "./tracing/tracing";
 
 const LAST_ANSWERS_MS = 5000;
@@ -41,7 +42,8 @@ async function playDashboard(server: FrontServer, port: number, dev: boolean): P
   const httpServer = dev ? server.http : createServer();
   const app = next({ dev, dir: PACKAGE_ROOT, hostname, port, httpServer });
   await app.prepare();
-  server.dashboard = app.getRequestHandler();
+  const handle: Dashboard = app.getRequestHandler();
+  server.dashboard = dev ? handle : restingBetween(handle);
 }
 
 /** Plays the roles in this process. Returns the question whether calls can be served. */

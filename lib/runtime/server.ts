@@ -10,6 +10,7 @@ import { METRICS_PATH } from "./metrics/endpoint";
 import { Connections } from "./connections";
 
 type Handler<Result> = (request: IncomingMessage, response: ServerResponse) => Result;
+export type Dashboard = Handler<Promise<void>>;
 
 const TIMEOUTS = {
   headersTimeout: 20 * SECOND_MS,
@@ -46,7 +47,7 @@ function pathOf(url: string): string | null {
 /** The one port. It listens from the first moment, and each role plugs in once it has started. */
 export class FrontServer {
   gateway?: Handler<void>;
-  dashboard?: Handler<Promise<void>>;
+  dashboard?: Dashboard;
   metrics?: Handler<void>;
   /** Unset while the roles are starting. */
   ready?: () => boolean;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { numberCursor, pageOf, pageQuery, slug, text, time } from "./fields";
+import { instant, numberCursor, pageOf, pageQuery, slug, text, time } from "./fields";
 import type { Route } from "./route";
 
 export const auditRow = z
@@ -16,7 +16,6 @@ export const auditRow = z
   .meta({ id: "AuditRow" });
 export type AuditRow = z.infer<typeof auditRow>;
 
-const instant = z.iso.datetime({ offset: true, error: "must be a time such as 2030-01-31T09:00:00Z" });
 const auditQuery = pageQuery(numberCursor).extend({
   actor: text(300).optional().describe("A whole actor, or a person's email address"),
   action: text(100).optional(),

@@ -1,38 +1,45 @@
 import { z } from "zod";
-import { ENTRY_KINDS, GRANT_KINDS, type EntryKind, type GrantKind } from "@/lib/core/entries";
-import { CURSOR_ERROR, decimal, dollars, numberCursor, pageOf, pageQuery, text, time } from "./fields";
+import {
+  CURSOR_ERROR,
+  decimal,
+  dollars,
+  entryKind,
+  grantKind,
+  instant,
+  numberCursor,
+  pageOf,
+  pageQuery,
+  positive,
+  text,
+  time,
+} from "./fields";
 import { operatorOnly } from "./operator-only";
-import type { Route } from "./route";
+import { idempotentHeaders, type Route } from "./route";
 import { tenantParams } from "./tenants";
 
 /** In dollars. It keeps every balance well inside Postgres's bigint. */
 export const MAX_BALANCE = 999_999_999;
 
-const positive = decimal(MAX_BALANCE).refine((amount) => amount !== "0", "must be more than 0");
+const amount = positive(MAX_BALANCE);
 
 export const grantInput = z.strictObject({
-  amount: positive,
+  amount,
   paid: decimal(MAX_BALANCE)
     .nullish()
     .describe("What the tenant paid for it, in dollars. Without it the grant is goodwill"),
-  expiresAt: z.iso
-    .datetime({ offset: true, error: "must be a time with its zone, such as 2030-01-01T00:00:00Z" })
-    .nullish(),
+  expiresAt: instant.nullish(),
   note: text(500).nullish(),
 });
 export type GrantInput = z.infer<typeof grantInput>;
 
-export const paymentInput = z.strictObject({ amount: positive, note: text(500).nullish() });
+export const paymentInput = z.strictObject({ amount, note: text(500).nullish() });
 export type PaymentInput = z.infer<typeof paymentInput>;
 
 export const reversalInput = z.strictObject({
   note: text(500).describe("The reason. Tenants do not see it"),
 });
-export const writeOffInput = reversalInput.extend({ amount: positive.describe("At most what is owed") });
+export const writeOffInput = reversalInput.extend({ amount: amount.describe("At most what is owed") });
 export type WriteOffInput = z.infer<typeof writeOffInput>;
-
-const grantKind = z.enum(Object.keys(GRANT_KINDS) as GrantKind[]);
-const entryKind = z.enum(Object.keys(ENTRY_KINDS) as EntryKind[]);
 
 export const grant = z
   .object({
@@ -138,7 +145,7 @@ const posting = {
   method: "POST",
   params: tenantParams,
   permission: "billing:write",
-  headers: z.object({ "idempotency-key": text(255).optional() }),
+  headers: idempotentHeaders,
 } as const;
 
 export const billingRoutes = {

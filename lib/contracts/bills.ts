@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { BILL_CLASSES, type BillClass } from "@/lib/core/bills";
-import { decimal, deleted, dollars, slug, time } from "./fields";
+import { day, decimal, deleted, dollars, slug, time } from "./fields";
 import type { Route } from "./route";
 
 export const MAX_BILL_ROWS = 50_000;
@@ -19,9 +19,6 @@ const GAP_KINDS = [
 const BILL_STATUSES = ["agrees", "tolerated", "differs", "open", "missing"] as const;
 export type BillStatus = (typeof BILL_STATUSES)[number];
 
-const date = z.iso
-  .date("must be a day such as 2027-01-02")
-  .refine((value) => value >= "2000" && value < "2100", "must be in the years 2000 to 2099");
 const billClass = z.enum(Object.keys(BILL_CLASSES) as BillClass[]).nullable();
 const providerModel = z.string().nullable().describe("The provider's name for it");
 const models = z.array(z.string()).describe("The models whose calls these are");
@@ -131,7 +128,7 @@ export const billTolerance = z
 export type BillTolerance = z.infer<typeof billTolerance>;
 
 const params = z.object({ provider: slug });
-const ofDay = { path: "/providers/{provider}/bills/{date}", params: params.extend({ date }) } as const;
+const ofDay = { path: "/providers/{provider}/bills/{date}", params: params.extend({ date: day }) } as const;
 const ofSource = { path: "/providers/{provider}/bill-source", params, permission: "bills:write" } as const;
 
 export const billRoutes = {
@@ -141,8 +138,8 @@ export const billRoutes = {
     summary: "Compare the providers' bills with the books, day by day",
     permission: "bills:read",
     query: z.strictObject({
-      from: date.optional().describe("29 days before `to` unless given"),
-      to: date.optional().describe("The last day. Today unless given"),
+      from: day.optional().describe("29 days before `to` unless given"),
+      to: day.optional().describe("The last day. Today unless given"),
     }),
     output: reconciliation,
   },
@@ -193,7 +190,7 @@ export const billRoutes = {
     path: "/providers/{provider}/bill-source/pull",
     summary: "Pull a provider's bills now. It answers once they are stored",
     action: "bill.pull",
-    body: z.strictObject({ from: date.optional().describe("As a scheduled pull unless given") }),
+    body: z.strictObject({ from: day.optional().describe("As a scheduled pull unless given") }),
     output: z.object({ from: z.string(), to: z.string() }),
   },
   getBillTolerance: {

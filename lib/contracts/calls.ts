@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { GRANT_KINDS, type GrantKind } from "@/lib/core/entries";
 import { CALL_FLAGS, CALL_STATUSES } from "@/lib/core/calls";
 import { FEE_CLASSES, TOKEN_CLASSES, TOKEN_TOTALS, type UsageClass } from "@/lib/core/usage";
 import {
   CURSOR_ERROR,
   decimal,
   dollars,
+  grantKind,
   modelId,
   moment,
   pageOf,
@@ -133,7 +133,7 @@ const payment = z.object({
     .array(
       z.object({
         id: z.string(),
-        kind: z.enum(Object.keys(GRANT_KINDS) as GrantKind[]),
+        kind: grantKind,
         startsAt: time,
         expiresAt: time.nullable(),
         amount: dollars,

@@ -4,9 +4,20 @@ import { CALL_ID } from "./calls";
 import { evidence } from "./case-evidence";
 import { MAX_BALANCE } from "./billing";
 import { explanationQuery } from "./explain";
-import { decimal, dollars, moment, numberCursor, pageOf, pageQuery, slug, text, time } from "./fields";
+import {
+  decimal,
+  dollars,
+  moment,
+  numberCursor,
+  pageOf,
+  pageQuery,
+  positive,
+  slug,
+  text,
+  time,
+} from "./fields";
 import { operatorOnly } from "./operator-only";
-import { download, type Route } from "./route";
+import { download, idempotentHeaders, type Route } from "./route";
 import { tenantParams } from "./tenants";
 
 export const CASE_LIMITS = { calls: 1000, days: 93, characters: 5000, messages: 200, unresolved: 20 };
@@ -129,7 +140,7 @@ const callStanding = standing.extend({
 export type CallStanding = z.infer<typeof callStanding>;
 
 export const refundInput = z.strictObject({
-  amount: decimal(MAX_BALANCE).refine((amount) => amount !== "0", "must be more than 0"),
+  amount: positive(MAX_BALANCE),
   reason: paragraphs.describe("Tenants do not get it"),
 });
 export type RefundInput = z.infer<typeof refundInput>;
@@ -208,7 +219,7 @@ export const caseRoutes = {
     params: ours,
     summary: "Refund charges of a case as credit, or ask a second person to",
     action: "refund.request",
-    headers: z.object({ "idempotency-key": text(255).optional() }),
+    headers: idempotentHeaders,
     body: refundInput,
   },
   approveRefund: {

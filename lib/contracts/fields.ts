@@ -1,5 +1,6 @@
 import { IANAZone } from "luxon";
 import { z } from "zod";
+import { ENTRY_KINDS, GRANT_KINDS, type EntryKind, type GrantKind } from "@/lib/core/entries";
 import { BUCKET_NAMES, LIMIT_LABELS, LIMIT_NAMES, type LimitName } from "@/lib/core/limits";
 import { DECIMAL_PATTERN, formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
 import { VENDORS } from "./documents";
@@ -43,6 +44,14 @@ export function decimal(max: number): z.ZodString {
     .overwrite((value) => formatDecimal(parseDecimal(value)));
 }
 
+export function positive(max: number): z.ZodString {
+  return decimal(max).refine((amount) => amount !== "0", "must be more than 0");
+}
+
+export function wholeInQuery(min: number, max: number): z.ZodPipe<z.ZodCoercedNumber<number>, z.ZodNumber> {
+  return z.coerce.number<number>().pipe(whole(min, max));
+}
+
 export const dollars = z.string().describe("Dollars, as an exact decimal string");
 export const time = z.iso.datetime();
 export const timeZone = z
@@ -53,9 +62,21 @@ export const timeZone = z
 /** In dollars. Admission counts exactly up to a few million. */
 export const MOST_ALLOWANCE = 1_000_000;
 
-export const moment = z.iso
-  .datetime({ offset: true, error: "must be a time such as 2026-03-01T00:00:00Z" })
-  .refine((value) => value >= "2000" && value < "2100", "must be in the years 2000 to 2099");
+export const instant = z.iso.datetime({
+  offset: true,
+  error: "must be a time with its zone, such as 2030-01-31T12:00:00Z",
+});
+export const moment = instant.refine(
+  (value) => value >= "2000" && value < "2100",
+  "must be in the years 2000 to 2099",
+);
+
+export const day = z.iso
+  .date("must be a date such as 2030-01-31")
+  .refine((value) => value.startsWith("20"), "must be in the years 2000 to 2099");
+
+export const grantKind = z.enum(Object.keys(GRANT_KINDS) as GrantKind[]);
+export const entryKind = z.enum(Object.keys(ENTRY_KINDS) as EntryKind[]);
 
 function perLimit<Name extends LimitName, T extends z.ZodType>(
   names: readonly Name[],
@@ -120,7 +141,7 @@ export type TermsView = z.infer<typeof terms>;
 export const CURSOR_ERROR = "must be the nextCursor of an earlier page";
 export const numberCursor = z.string().regex(/^\d{1,18}$/, CURSOR_ERROR);
 
-const pageSize = z.coerce.number<number>().pipe(whole(1, 200)).default(50);
+const pageSize = wholeInQuery(1, 200).default(50);
 
 export function pageQuery(
   cursor: z.ZodString,

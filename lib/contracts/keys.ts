@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ENDPOINT_KINDS } from "@/lib/core/scopes";
 import {
   allowed,
+  instant,
   limits,
   limitsInput,
   listOf,
@@ -32,10 +33,7 @@ export const keyInput = z.strictObject({
   models: allowed(modelId).nullish().describe("Null allows every model of the tenant's plan"),
   endpoints: allowed(endpointKind).nullish().describe("Null allows every kind"),
   limits: limitsInput.nullish(),
-  expiresAt: z.iso
-    .datetime({ offset: true, error: "must be a time such as 2030-01-31T12:00:00Z" })
-    .nullish()
-    .describe("Null never expires"),
+  expiresAt: instant.nullish().describe("Null never expires"),
 });
 export type KeyInput = z.infer<typeof keyInput>;
 export const keyPatch = keyInput.partial();

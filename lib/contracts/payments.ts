@@ -1,13 +1,10 @@
 import { z } from "zod";
-import { decimal, deleted, dollars, listOf, MOST_ALLOWANCE, slug, text, whole } from "./fields";
+import { decimal, deleted, dollars, listOf, MOST_ALLOWANCE, positive, slug, text, whole } from "./fields";
 import { operatorOnly } from "./operator-only";
 import { createOnlyHeaders, type Route } from "./route";
 import { tenantParams } from "./tenants";
 
-export const positiveAmount = decimal(MOST_ALLOWANCE).refine(
-  (amount) => amount !== "0",
-  "must be more than 0",
-);
+export const positiveAmount = positive(MOST_ALLOWANCE);
 
 /** Those after which a top-up may have changed. */
 export const STRIPE_EVENTS = [
@@ -60,9 +57,7 @@ export type Pack = z.infer<typeof pack>;
 
 export const packInput = z.strictObject({
   credit: positiveAmount.optional(),
-  price: decimal(999_999_999)
-    .refine((price) => price !== "0", "must be more than 0")
-    .optional(),
+  price: positive(999_999_999).optional(),
   currency: text(20)
     .toUpperCase()
     .refine((code) => Intl.supportedValuesOf("currency").includes(code), "must be a code such as USD or EUR")

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { BUCKET_NAMES, type BucketName } from "@/lib/core/limits";
 import {
   dollars,
+  instant,
   limits,
   limitsInput,
   numberCursor,
@@ -10,7 +11,7 @@ import {
   slug,
   text,
   time,
-  whole,
+  wholeInQuery,
 } from "./fields";
 import { version } from "./if-match";
 import { operatorOnly } from "./operator-only";
@@ -23,7 +24,7 @@ export const DEFAULT_HEADROOM_PERCENT = 50;
 export const boostInput = z.strictObject({
   limits: limitsInput.describe("What each limit is raised to"),
   reason: text(500),
-  expiresAt: z.iso.datetime({ offset: true, error: "must be a time such as 2030-01-31T12:00:00Z" }),
+  expiresAt: instant,
 });
 export type BoostInput = z.infer<typeof boostInput>;
 
@@ -55,15 +56,13 @@ export type TenantLimits = z.infer<typeof tenantLimits>;
 
 const peaks = limits.describe("The most in any minute, and in any day, of the last week");
 
-const inQuery = (min: number, max: number): z.ZodPipe<z.ZodCoercedNumber<number>, z.ZodNumber> =>
-  z.coerce.number<number>().pipe(whole(min, max));
-const triedLimit = inQuery(1, 1e12).optional();
+const triedLimit = wholeInQuery(1, 1e12).optional();
 const replayQuery = z.strictObject({
   ...(Object.fromEntries(BUCKET_NAMES.map((name) => [name, triedLimit])) as Record<
     BucketName,
     typeof triedLimit
   >),
-  maxWaitMs: inQuery(0, 3_600_000),
+  maxWaitMs: wholeInQuery(0, 3_600_000),
 });
 export type ReplayQuery = z.infer<typeof replayQuery>;
 
@@ -77,7 +76,7 @@ const replay = z.object({
 export type Replay = z.infer<typeof replay>;
 
 const observedQuery = pageQuery(slug).extend({
-  headroomPercent: inQuery(0, 1000).default(DEFAULT_HEADROOM_PERCENT),
+  headroomPercent: wholeInQuery(0, 1000).default(DEFAULT_HEADROOM_PERCENT),
 });
 export type ObservedQuery = z.infer<typeof observedQuery>;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { dollars, listOf, time, whole } from "./fields";
+import { day, dollars, listOf, time, wholeInQuery } from "./fields";
 import { download, type Route } from "./route";
 import { month } from "./statements";
 
@@ -60,10 +60,6 @@ const creditMonth = z.object({
 });
 export type CreditMonth = z.infer<typeof creditMonth>;
 
-const day = z.iso
-  .date("must be a date such as 2030-01-31")
-  .refine((value) => value.startsWith("20"), "must be in the years 2000 to 2099");
-
 const exportQuery = z.strictObject({
   month: chosenMonth,
   from: day.optional().describe("In place of month: the first day, in the accounting zone"),
@@ -78,7 +74,7 @@ export const reportRoutes = {
     ...report,
     path: "/reports/margin",
     summary: "Report a month's margin by tenant, plan or model",
-    query: marginQuery.extend({ limit: z.coerce.number<number>().pipe(whole(1, 200)).default(100) }),
+    query: marginQuery.extend({ limit: wholeInQuery(1, 200).default(100) }),
     output: margin,
   },
   getMarginCsv: {

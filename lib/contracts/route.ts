@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ERROR_STATUS, type ErrorCode } from "@/lib/core/errors";
+import { text } from "./fields";
 import type { Permission, Principal } from "./permissions";
 
 export const API_PREFIX = "/api/v1";
@@ -14,6 +15,8 @@ export const createOnlyHeaders = z.object({
     .optional()
     .describe("Creates only: an id that is in use gets 409, and nothing changes"),
 });
+
+export const idempotentHeaders = z.object({ "idempotency-key": text(255).optional() });
 
 interface Declaration extends Partial<Record<InputPart, z.ZodObject>> {
   /** Below API_PREFIX, with each of `params` in braces. */

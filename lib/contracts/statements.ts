@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { ENTRY_KINDS, type EntryKind } from "@/lib/core/entries";
-import { dollars, listOf, time } from "./fields";
+import { dollars, entryKind, listOf, time } from "./fields";
 import { download, type Route } from "./route";
 import { tenantParams } from "./tenants";
 
@@ -13,7 +12,7 @@ const figure = z.object({
 export type Figure = z.infer<typeof figure>;
 
 const line = figure.extend({
-  kind: z.enum(Object.keys(ENTRY_KINDS) as EntryKind[]),
+  kind: entryKind,
   section: z.string(),
   label: z.string(),
   model: z.string().nullable(),

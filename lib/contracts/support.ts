@@ -2,7 +2,7 @@ import { z } from "zod";
 import { grant, grantInput } from "./billing";
 import { decimal, dollars, listOf, MOST_ALLOWANCE, text, time, whole } from "./fields";
 import { MAX_BOOST_DAYS } from "./quotas";
-import type { Route } from "./route";
+import { idempotentHeaders, type Route } from "./route";
 import { tenantParams } from "./tenants";
 
 /** For each tenant and code. */
@@ -148,7 +148,7 @@ export const supportRoutes = {
     summary: "Give a tenant free credit that expires, within support's caps",
     permission: "goodwill:write",
     action: "goodwill.give",
-    headers: z.object({ "idempotency-key": text(255).optional() }),
+    headers: idempotentHeaders,
     body: goodwillInput,
     output: grant,
   },

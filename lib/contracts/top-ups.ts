@@ -2,7 +2,7 @@ import { z } from "zod";
 import { deleted, dollars, numberCursor, pageOf, pageQuery, slug, text, time } from "./fields";
 import { operatorOnly } from "./operator-only";
 import { pack, positiveAmount } from "./payments";
-import type { Route } from "./route";
+import { idempotentHeaders, type Route } from "./route";
 import { tenantParams } from "./tenants";
 
 const TOP_UP_STATUSES = [
@@ -88,7 +88,6 @@ export type RequestInput = z.infer<typeof requestInput>;
 const topUpQuery = pageQuery(numberCursor).extend({ status: z.enum(TOP_UP_STATUSES).optional() });
 export type TopUpQuery = z.infer<typeof topUpQuery>;
 
-const headers = z.object({ "idempotency-key": text(255).optional() });
 const link = z.object({ url: z.string() });
 const BASE = "/tenants/{tenant}/top-ups";
 const reading = { method: "GET", params: tenantParams, permission: "billing:read" } as const;
@@ -150,7 +149,7 @@ export const topUpRoutes = {
     path: BASE,
     summary: "Order a pack, to be paid at the top-up's checkout",
     action: "top-up.order",
-    headers,
+    headers: idempotentHeaders,
     body: checkoutInput,
     output: topUp,
   },
@@ -175,7 +174,7 @@ export const topUpRoutes = {
     path: `${BASE}/requests`,
     summary: "Ask finance for a top-up",
     action: "top-up.request",
-    headers,
+    headers: idempotentHeaders,
     body: requestInput,
     output: topUp,
   },

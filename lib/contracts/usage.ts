@@ -1,7 +1,7 @@
 import { IANAZone } from "luxon";
 import { z } from "zod";
 import { tokens } from "./calls";
-import { dollars, modelId, moment, slug, text, time, whole } from "./fields";
+import { dollars, modelId, moment, slug, text, time, wholeInQuery } from "./fields";
 import { operatorOnly } from "./operator-only";
 import type { Route } from "./route";
 import { tenantParams } from "./tenants";
@@ -36,7 +36,7 @@ export type PeriodQuery = z.output<typeof periodQuery>;
 
 const tenantQuery = periodQuery.extend({
   split: z.enum(TENANT_SPLITS).optional().describe("Not together with a filter"),
-  top: z.coerce.number<number>().pipe(whole(1, 10)).default(5).describe("How many groups a split names"),
+  top: wholeInQuery(1, 10).default(5).describe("How many groups a split names"),
   rank: z.enum(USAGE_RANKINGS).default("charge").describe("What the named groups have the most of"),
   model: modelId.optional().describe("A filter, like the next four. One at most"),
   key: text(128).optional().describe("A key's id"),

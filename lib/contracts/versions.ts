@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { time } from "./fields";
+import { instant, time } from "./fields";
 import { CACHE_PRICES, sheet } from "./sheets";
 
 export const MAX_SCHEDULED = 20;
@@ -41,8 +41,7 @@ const VERSION_STATES = ["scheduled", "inForce", "past", "cancelled"] as const;
 export const pastVersion = version.extend({ state: z.enum(VERSION_STATES), createdAt: time });
 export type PastVersion = z.infer<typeof pastVersion>;
 
-export const effectiveFrom = z.iso
-  .datetime({ offset: true, error: "must be a time with its zone, such as 2030-01-01T00:00:00Z" })
+export const effectiveFrom = instant
   .nullish()
   .describe("A time to come. Left out, the change binds the next call");
 

@@ -19,7 +19,8 @@ import { Fact, Facts } from "@/components/ui/facts";
 import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
 import { useDialog } from "@/components/ui/use-dialog";
-import { type CaseDetail, type Refund, refundInput } from "@/lib/contracts/cases";
+import type { CaseDetail } from "@/lib/contracts/cases";
+import { type Refund, refundInput } from "@/lib/contracts/refunds";
 
 function RefundDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
   const params = { case: id };

@@ -18,6 +18,7 @@ import { request, startStack, type Stack } from "@/e2e/support/stack";
 import { bookCalls } from "@/lib/booking/book";
 import { CASE_LIMITS } from "@/lib/contracts/cases";
 import { tenantDocument } from "@/lib/contracts/documents";
+import { MOST_CHARACTERS } from "@/lib/contracts/fields";
 import { newCallId } from "@/lib/core/ids";
 import { formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/lib/core/time";
@@ -484,7 +485,7 @@ test("bad input is named, another tenant's things are not found, and limits hold
     400,
     "calls",
   );
-  expectError(await open({ calls, reason: "x".repeat(CASE_LIMITS.characters + 1) }), 400, "reason");
+  expectError(await open({ calls, reason: "x".repeat(MOST_CHARACTERS + 1) }), 400, "reason");
   expectError(await open({ calls, reason: "a\0b" }), 400, "reason");
   expectError(await open({ period: { from: minute(1), to: minute(0) } }), 400, "period", /end after/);
   expectError(await open({ period: { from: minute(-200_000), to: minute(0) } }), 400, "period", /93 days/);

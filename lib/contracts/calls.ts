@@ -20,7 +20,7 @@ import { sheet } from "./sheets";
 import { tenantParams } from "./tenants";
 
 export const CALL_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
-const callId = z.string().regex(CALL_ID, "must be a call id");
+export const callId = z.string().toLowerCase().regex(CALL_ID, "must be a call id");
 
 export const tokens = z
   .record(z.enum(TOKEN_TOTALS), z.number())

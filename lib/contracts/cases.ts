@@ -1,26 +1,15 @@
 import { z } from "zod";
 import { DAY_MS } from "@/lib/core/time";
-import { CALL_ID } from "./calls";
+import { callId } from "./calls";
 import { evidence } from "./case-evidence";
-import { MAX_BALANCE } from "./billing";
 import { explanationQuery } from "./explain";
-import {
-  decimal,
-  dollars,
-  moment,
-  numberCursor,
-  pageOf,
-  pageQuery,
-  positive,
-  slug,
-  text,
-  time,
-} from "./fields";
+import { dollars, moment, numberCursor, pageOf, pageQuery, paragraphs, slug, text, time } from "./fields";
 import { operatorOnly } from "./operator-only";
-import { download, idempotentHeaders, type Route } from "./route";
+import { refund } from "./refunds";
+import { download, type Route } from "./route";
 import { tenantParams } from "./tenants";
 
-export const CASE_LIMITS = { calls: 1000, days: 93, characters: 5000, messages: 200, unresolved: 20 };
+export const CASE_LIMITS = { calls: 1000, days: 93, messages: 200, unresolved: 20 };
 
 /** An open case waits for support, and an answered one for the tenant. */
 const CASE_STATUSES = ["open", "answered", "resolved"] as const;
@@ -28,18 +17,6 @@ export type CaseStatus = (typeof CASE_STATUSES)[number];
 export const CASE_FILTERS = ["unresolved", ...CASE_STATUSES, "approval"] as const;
 export const NOBODY = "nobody";
 
-const paragraphs = z
-  .string()
-  .trim()
-  .min(1, "must not be empty")
-  .max(CASE_LIMITS.characters, `must be at most ${CASE_LIMITS.characters} characters`)
-  .overwrite((value) => value.replace(/\r\n?/g, "\n"))
-  .refine(
-    (value) => !/(?![\n\t])[\p{Cc}\p{Cs}]/u.test(value),
-    "must not hold control characters or broken Unicode",
-  );
-
-const callId = z.string().toLowerCase().regex(CALL_ID, "must be a call id");
 const lengthOf = ({ from, to }: { from: string; to: string }): number => Date.parse(to) - Date.parse(from);
 
 export const caseInput = z.strictObject({
@@ -67,23 +44,6 @@ export const caseInput = z.strictObject({
   reason: paragraphs.describe("Its first message, which the tenant reads"),
 });
 export type CaseInput = z.infer<typeof caseInput>;
-
-export const refund = z
-  .object({
-    id: z.string(),
-    case: z.string(),
-    amount: dollars,
-    status: z.enum(["pending", "posted", "declined"]).describe("A pending one waits for a second person"),
-    entry: z.number().nullable().describe("The first, if it came back in several parts"),
-    reason: operatorOnly(z.string()),
-    requestedBy: operatorOnly(z.string()),
-    decidedBy: operatorOnly(z.string().nullable()),
-    decision: operatorOnly(z.string().nullable().describe("Why it was declined")),
-    createdAt: time,
-    decidedAt: time.nullable(),
-  })
-  .meta({ id: "Refund" });
-export type Refund = z.infer<typeof refund>;
 
 const message = z
   .object({
@@ -124,36 +84,11 @@ const detail = summary.extend({
 });
 export type CaseDetail = z.infer<typeof detail>;
 
-const standing = z.object({
-  charged: dollars,
-  corrected: dollars.describe("What corrections have added, less what they gave back"),
-  refunded: dollars.describe("In any case"),
-  standing: dollars.describe("The net charge, which is the most that can still be refunded"),
-});
-export type StandingView = z.infer<typeof standing>;
-
-const callStanding = standing.extend({
-  cases: z
-    .array(z.object({ id: z.string(), refunded: dollars }))
-    .describe("Those that name the call, or have refunded some of it"),
-});
-export type CallStanding = z.infer<typeof callStanding>;
-
-export const refundInput = z.strictObject({
-  amount: positive(MAX_BALANCE),
-  reason: paragraphs.describe("Tenants do not get it"),
-});
-export type RefundInput = z.infer<typeof refundInput>;
-
 const caseChange = z.strictObject({
   status: z.enum(CASE_STATUSES).optional(),
   owner: text(254).toLowerCase().nullish().describe("The mail address of one of the operator's people"),
 });
 export type CaseChange = z.infer<typeof caseChange>;
-
-export const refundRules = z
-  .object({ approvalAbove: dollars.default("50").describe("Refunds that come to more need a second person") })
-  .meta({ id: "RefundRules" });
 
 const tenantQuery = pageQuery(numberCursor).extend({
   status: z.enum(CASE_FILTERS).optional().describe("`approval`: a refund waits for a second person"),
@@ -170,9 +105,6 @@ const reading = { method: "GET", permission: "cases:read" } as const;
 const ours = z.object({ case: slug });
 const theirs = tenantParams.extend(ours.shape);
 const writing = { method: "POST", body: z.strictObject({ text: paragraphs }), output: message } as const;
-const refunding = { method: "POST", permission: "refunds:write", output: refund } as const;
-const deciding = { ...refunding, params: ours.extend({ refund: slug }) } as const;
-
 export const caseRoutes = {
   listAllCases: {
     ...reading,
@@ -206,52 +138,6 @@ export const caseRoutes = {
     permission: "cases:manage",
     action: "case.note",
   },
-  getCaseStanding: {
-    ...reading,
-    path: "/cases/{case}/standing",
-    params: ours,
-    summary: "Read how much of a case's charges can still be refunded",
-    output: standing,
-  },
-  requestRefund: {
-    ...refunding,
-    path: "/cases/{case}/refunds",
-    params: ours,
-    summary: "Refund charges of a case as credit, or ask a second person to",
-    action: "refund.request",
-    headers: idempotentHeaders,
-    body: refundInput,
-  },
-  approveRefund: {
-    ...deciding,
-    path: "/cases/{case}/refunds/{refund}/approval",
-    summary: "Post a refund that someone else asked for. A repeat posts nothing more",
-    action: "refund.approve",
-  },
-  declineRefund: {
-    ...deciding,
-    path: "/cases/{case}/refunds/{refund}/refusal",
-    summary: "Decline or withdraw a pending refund",
-    action: "refund.decline",
-    body: refundInput.pick({ reason: true }),
-  },
-  getRefundRules: {
-    method: "GET",
-    path: "/refund-rules",
-    summary: "Read when a refund needs a second person",
-    permission: "preferences:read",
-    output: refundRules,
-  },
-  putRefundRules: {
-    method: "PUT",
-    path: "/refund-rules",
-    summary: "Set when a refund needs a second person",
-    permission: "preferences:write",
-    action: "refund-rules.put",
-    body: z.strictObject({ approvalAbove: decimal(MAX_BALANCE).nullish() }),
-    output: refundRules,
-  },
-
   listCases: {
     ...reading,
     path: THEIRS,
@@ -305,13 +191,5 @@ export const caseRoutes = {
     params: theirs,
     summary: "Download the calls of a case, oldest first",
     output: download("text/csv"),
-  },
-  getCallStanding: {
-    method: "GET",
-    path: "/tenants/{tenant}/calls/{call}/standing",
-    params: tenantParams.extend({ call: callId }),
-    summary: "Read what has been refunded or corrected of a call's charge",
-    permission: "calls:read",
-    output: callStanding,
   },
 } as const satisfies Record<string, Route>;

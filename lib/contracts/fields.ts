@@ -29,6 +29,19 @@ export function text(maxLength: number): z.ZodString {
     .refine((value) => !/[\p{Cc}\p{Cs}]/u.test(value), "must not hold control characters or broken Unicode");
 }
 
+export const MOST_CHARACTERS = 5000;
+/** Several lines of a user's text. */
+export const paragraphs = z
+  .string()
+  .trim()
+  .min(1, "must not be empty")
+  .max(MOST_CHARACTERS, `must be at most ${MOST_CHARACTERS} characters`)
+  .overwrite((value) => value.replace(/\r\n?/g, "\n"))
+  .refine(
+    (value) => !/(?![\n\t])[\p{Cc}\p{Cs}]/u.test(value),
+    "must not hold control characters or broken Unicode",
+  );
+
 export function whole(min: number, max: number): z.ZodNumber {
   const error = `must be a whole number from ${min} to ${max}`;
   return z.number({ error }).int({ error }).min(min, { error }).max(max, { error });

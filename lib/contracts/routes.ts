@@ -34,6 +34,7 @@ import { priceRoutes } from "./prices";
 import { principalRoutes } from "./principal";
 import { providerRoutes } from "./providers";
 import { quotaRoutes } from "./quotas";
+import { refundRoutes } from "./refunds";
 import { reportRoutes } from "./reports";
 import type { Route } from "./route";
 import { signUpRoutes } from "./sign-up";
@@ -80,6 +81,7 @@ export const routes = {
   ...reportRoutes,
   ...callRoutes,
   ...caseRoutes,
+  ...refundRoutes,
   ...usageRoutes,
   ...explainRoutes,
   ...supportRoutes,

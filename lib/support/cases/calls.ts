@@ -1,5 +1,5 @@
 import { csvFile } from "@/lib/billing/reports/csv";
-import type { CallStanding, StandingView } from "@/lib/contracts/cases";
+import type { CallStanding, StandingView } from "@/lib/contracts/refunds";
 import type { Download } from "@/lib/contracts/route";
 import { SluiceError } from "@/lib/core/errors";
 import { timeOfCall } from "@/lib/core/ids";

@@ -1,7 +1,7 @@
 import type { Change } from "@/lib/audit/change";
 import { readPreferences, readTenantsMoney } from "@/lib/catalog/preferences";
-import type { Refund, RefundInput, StandingView } from "@/lib/contracts/cases";
 import { tenantDocument } from "@/lib/contracts/documents";
+import type { Refund, RefundInput, StandingView } from "@/lib/contracts/refunds";
 import { DOLLARS, type Money } from "@/lib/core/amounts";
 import { dayOf } from "@/lib/core/bills";
 import { SluiceError } from "@/lib/core/errors";

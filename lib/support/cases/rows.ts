@@ -1,12 +1,6 @@
-import {
-  NOBODY,
-  type Case,
-  type CaseDetail,
-  type CaseMessage,
-  type CaseQuery,
-  type Refund,
-} from "@/lib/contracts/cases";
+import { NOBODY, type Case, type CaseDetail, type CaseMessage, type CaseQuery } from "@/lib/contracts/cases";
 import { toPage, type Page } from "@/lib/contracts/pages";
+import { type Refund } from "@/lib/contracts/refunds";
 import { SluiceError } from "@/lib/core/errors";
 import { formatDecimal, type Nanos } from "@/lib/core/money";
 import type { CaseMessage as MessageRow, Prisma, Refund as RefundRow } from "@/lib/stores/generated/client";

@@ -233,7 +233,7 @@ test("viewing as the tenant gives a viewer's answers, changes nothing, and ends"
   expectError(await support.api("POST", "/tenants/seen/alerts/read", {}), 403, undefined, /read-only/);
   expect((await support.send("GET", "/portal/seen")).text).toContain("Stop viewing");
 
-  expect((await support.api("DELETE", "/principal/portal-view")).status).toBe(200);
+  expect((await support.api("DELETE", "/me/portal-view")).status).toBe(200);
   expect(await lastAudit(stack)).toMatchObject({ actor, action: "portal-view.end" });
   await start();
   await stack.pg.query("UPDATE sessions SET view_ends_at = now() - interval '1 second'");

@@ -37,9 +37,9 @@ test("a token is shown once, stored as a hash, named in audit rows, and ends whe
   await stack.pg.query("UPDATE api_tokens SET expires_at = now() - interval '1 second' WHERE id = $1", [
     token.id,
   ]);
-  expectError(await token.api("GET", "/principal"), 401, undefined, /expired/);
+  expectError(await token.api("GET", "/me"), 401, undefined, /expired/);
   expect((await stack.ok("DELETE", `/api-tokens/${token.id}`)).status).toBe("revoked");
-  expectError(await token.api("GET", "/principal"), 401, undefined, /revoked/);
+  expectError(await token.api("GET", "/me"), 401, undefined, /revoked/);
 });
 
 test("a token cannot make a broader or longer-lived one, and takes those that it made with it", async () => {
@@ -50,10 +50,10 @@ test("a token cannot make a broader or longer-lived one, and takes those that it
   expectError(await ask(["tokens:write"], 1), 403, "scopes");
   expectError(await ask(["usage:read"], 8), 403, "expiresInDays");
   const child = await mint(parent.api, OWN, ["usage:read"], 6);
-  expect((await child.api("GET", "/principal")).body).toMatchObject({ role: null, scopes: ["usage:read"] });
+  expect((await child.api("GET", "/me")).body).toMatchObject({ role: null, scopes: ["usage:read"] });
   expect((await stack.ok("GET", OWN)).items[0].status).toBe("active");
   await stack.ok("DELETE", `/api-tokens/${parent.id}`);
-  expectError(await child.api("GET", "/principal"), 401);
+  expectError(await child.api("GET", "/me"), 401);
   expect((await stack.ok("GET", OWN)).items[0].status).toBe("revoked");
 });
 
@@ -64,12 +64,12 @@ test("a tenant's token follows its maker's role, and does not come back with the
   const setRole = (role: string) =>
     stack.pg.query("UPDATE memberships SET role = $1 WHERE user_id = $2", [role, maker.id]);
   await setRole("developer");
-  expect((await token.api("GET", "/principal")).body.scopes).toEqual(["rates:read"]);
+  expect((await token.api("GET", "/me")).body.scopes).toEqual(["rates:read"]);
   await setRole("viewer");
-  expectError(await token.api("GET", "/principal"), 401);
+  expectError(await token.api("GET", "/me"), 401);
   await stack.pg.query("DELETE FROM memberships WHERE user_id = $1", [maker.id]);
   await stack.pg.query("INSERT INTO memberships VALUES ('starter', $1, 'owner')", [maker.id]);
-  expectError(await token.api("GET", "/principal"), 401, undefined, /revoked/);
+  expectError(await token.api("GET", "/me"), 401, undefined, /revoked/);
 });
 
 test("a tenant can neither see nor revoke an operator's token, which ends with its maker's role", async () => {

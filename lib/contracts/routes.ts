@@ -31,7 +31,6 @@ import { planRoutes } from "./plans";
 import { playgroundRoutes } from "./playground";
 import { portalRoutes } from "./portal";
 import { priceRoutes } from "./prices";
-import { principalRoutes } from "./principal";
 import { providerRoutes } from "./providers";
 import { quotaRoutes } from "./quotas";
 import { refundRoutes } from "./refunds";
@@ -90,7 +89,6 @@ export const routes = {
   ...peopleRoutes,
   ...accountRoutes,
   ...tokenRoutes,
-  ...principalRoutes,
   ...dataRoutes,
   ...auditRoutes,
   ...systemRoutes,

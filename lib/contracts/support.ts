@@ -180,7 +180,7 @@ export const supportRoutes = {
   },
   endPortalView: {
     method: "DELETE",
-    path: "/principal/portal-view",
+    path: "/me/portal-view",
     summary: "Stop viewing the portal as a tenant",
     permission: "signed-in",
     action: "portal-view.end",

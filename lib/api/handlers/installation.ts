@@ -18,5 +18,4 @@ export const installationHandlers = {
   getLogo: () => readLogo(reportsDb()),
   putLogo: ({ file }, tx) => putLogo(tx, file),
   deleteLogo: (_input, tx) => deleteLogo(tx),
-  getPrincipal: async ({ principal }) => principal,
 } satisfies Partial<Handlers>;

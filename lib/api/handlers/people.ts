@@ -8,7 +8,7 @@ import { createPortalLink } from "../people/visits";
 import { forTenant, type Handlers } from "./handler";
 
 export const peopleHandlers = {
-  getMe: async ({ principal }) => principal,
+  getPrincipal: async ({ principal }) => principal,
   putMe: ({ principal, body }, tx) => rename(tx, principal, body.name),
   changePassword: ({ principal, body }, tx) => changePassword(tx, principal, body.password),
 

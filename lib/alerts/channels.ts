@@ -5,7 +5,7 @@ import { readPreferences } from "@/lib/catalog/preferences";
 import type { Channel, ChannelInput, ChannelKind, ChannelWithSecret } from "@/lib/contracts/channels";
 import type { Deleted } from "@/lib/contracts/fields";
 import { orCleared, requiredAtCreation } from "@/lib/contracts/patch";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { settings } from "@/lib/core/settings";
 import { DAY_MS } from "@/lib/core/time";
 import { isPublicAddress } from "@/lib/gateway/public-only";
@@ -41,8 +41,6 @@ const placeOf = ({ tenantId, id }: ChannelName): ReturnType<typeof changeAt> =>
 const sealFor = (name: ChannelName, secret: string): string =>
   seal("channels", placeOf(name).subject, secret);
 const newSigningSecret = (): string => `whsec_${randomBytes(32).toString("base64")}`;
-const invalid = (field: string, message: string): SluiceError =>
-  new SluiceError("invalid_request", `${field} ${message}.`, field);
 
 /** The newest first. */
 export function secretsOf(row: ChannelRow): string[] {
@@ -76,7 +74,7 @@ function checkTenantUrl({ origin, protocol, hostname }: URL): void {
   if (settings().SLUICE_TENANT_ORIGINS.includes(origin)) return;
   const host = hostname.replace(/^\[|\]$/g, "");
   if (protocol !== "https:" || (isIP(host) !== 0 && !isPublicAddress(host)))
-    throw invalid("url", "must be public HTTPS");
+    throw invalidField("url", "must be public HTTPS");
 }
 
 async function checkMailbox(
@@ -86,13 +84,16 @@ async function checkMailbox(
   byOperator: boolean,
 ): Promise<void> {
   if (!hasSmtp() || (tenantId && !(await readPreferences(tx, "portal")).tenantMail))
-    throw invalid(
+    throw invalidField(
       "kind",
       `cannot be mail, because ${tenantId ? "mail is switched off" : "SMTP_URL is not set"}`,
     );
   if (byOperator || !tenantId) return;
   if (!(await tx.membership.findFirst({ where: { tenantId, user: { email, confirmed: true } } })))
-    throw invalid("to", "must be the address of a member. Invite it first, as a viewer if it needs no more");
+    throw invalidField(
+      "to",
+      "must be the address of a member. Invite it first, as a viewer if it needs no more",
+    );
 }
 
 export async function putChannel(
@@ -105,9 +106,9 @@ export async function putChannel(
   const old = await lockChannel(tx, name);
   const kind = old?.kind ?? requiredAtCreation("kind", input.kind);
   if (input.kind && input.kind !== kind)
-    throw invalid("kind", `is ${kind}, and cannot change. Make another channel`);
+    throw invalidField("kind", `is ${kind}, and cannot change. Make another channel`);
   const [field, other] = kind === "mail" ? (["to", "url"] as const) : (["url", "to"] as const);
-  if (input[other] !== undefined) throw invalid(other, `does not go with the kind ${kind}`);
+  if (input[other] !== undefined) throw invalidField(other, `does not go with the kind ${kind}`);
   const given = old ? input[field] : requiredAtCreation(field, input[field]);
   if (given && kind === "mail") await checkMailbox(tx, tenantId, given, byOperator);
   else if (given && tenantId) checkTenantUrl(new URL(given));

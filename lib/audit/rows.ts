@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { AuditQuery, AuditRow } from "@/lib/contracts/audit";
 import { CURSOR_ERROR } from "@/lib/contracts/fields";
 import { toPage, type Page } from "@/lib/contracts/pages";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField } from "@/lib/core/errors";
 import type { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { insertRows } from "@/lib/stores/rows";
@@ -32,7 +32,7 @@ export async function writeAuditRows(
 async function after(tx: Transaction, cursor: string): Promise<Prisma.AuditRowWhereInput> {
   const id = BigInt(cursor);
   const row = await tx.auditRow.findUnique({ where: { id }, select: { createdAt: true } });
-  if (!row) throw new SluiceError("invalid_request", `cursor ${CURSOR_ERROR}.`, "cursor");
+  if (!row) throw invalidField("cursor", CURSOR_ERROR);
   return {
     createdAt: { lte: row.createdAt },
     OR: [{ createdAt: { lt: row.createdAt } }, { id: { lt: id } }],

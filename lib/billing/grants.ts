@@ -3,7 +3,7 @@ import { MAX_BALANCE, type Grant, type GrantInput } from "@/lib/contracts/billin
 import { tenantDocument } from "@/lib/contracts/documents";
 import { belowCursor, toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
 import type { GrantKind } from "@/lib/core/entries";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
 import type { Account, NewGrant } from "@/lib/ledger/account";
 import { lockAccount, lockAccounts, postEntries, readAccounts } from "@/lib/ledger/accounts";
@@ -72,16 +72,12 @@ function isSame(row: GrantRow, grant: NewGrant): boolean {
   );
 }
 
-function refuse(field: string, problem: string): never {
-  throw new SluiceError("invalid_request", `${field} ${problem}.`, field);
-}
-
 function open(account: Account, grant: NewGrant): string {
   if (grant.expiresMs !== null && grant.expiresMs <= grant.startsMs)
-    refuse("expiresAt", "must be in the future");
+    throw invalidField("expiresAt", "must be in the future");
   const id = account.open(grant);
   if (account.balance > BigInt(MAX_BALANCE) * ONE)
-    refuse("amount", `would take the balance over ${MAX_BALANCE} dollars`);
+    throw invalidField("amount", `would take the balance over ${MAX_BALANCE} dollars`);
   return id;
 }
 

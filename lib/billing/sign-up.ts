@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import type { Change } from "@/lib/audit/change";
 import type { SignedUp, SignUpInput } from "@/lib/contracts/sign-up";
-import { isSluiceError, SluiceError } from "@/lib/core/errors";
+import { SluiceError, within } from "@/lib/core/errors";
 import { hashSecret, KEY_PREFIX } from "@/lib/core/ids";
 import { formatDecimal } from "@/lib/core/money";
 import { DAY_MS } from "@/lib/core/time";
@@ -19,14 +19,6 @@ const OPENING_GRANT = "sign-up";
 function secretFor(idempotencyKey: string, keyId: string): string {
   const digest = createHmac("sha256", deriveKey("first keys")).update(`${keyId} ${idempotencyKey}`).digest();
   return KEY_PREFIX + digest.subarray(0, 24).toString("base64url");
-}
-
-/** Names a fault by its path in this request's body. */
-function within<T>(part: string, work: Promise<T>): Promise<T> {
-  return work.catch((error: unknown) => {
-    if (!isSluiceError(error) || !error.field) throw error;
-    throw new SluiceError(error.code, error.message, `${part}.${error.field}`);
-  });
 }
 
 async function repeat(
@@ -48,7 +40,7 @@ export async function signUp(
   input: SignUpInput,
   idempotencyKey?: string,
 ): Promise<Change<SignedUp>> {
-  const { id, name, plan } = input;
+  const { id, name, plan, grant: opening, key: firstKey } = input;
   const fingerprint = hashSecret(JSON.stringify([idempotencyKey, input]));
   await lockAlone(tx, `sign-ups/${id}`);
   const earlier = await tx.signUp.findFirst({
@@ -63,8 +55,8 @@ export async function signUp(
     throw new SluiceError("conflict", `A tenant with the ID ${id} exists already. ${advice}`, "id");
   }
   const secretOf = idempotencyKey ? (keyId: string) => secretFor(idempotencyKey, keyId) : undefined;
-  const grant = input.grant && (await within("grant", createGrant(tx, id, input.grant, OPENING_GRANT)));
-  const key = input.key && (await within("key", createKey(tx, id, input.key, secretOf)));
+  const grant = opening && (await within("grant", () => createGrant(tx, id, opening, OPENING_GRANT)));
+  const key = firstKey && (await within("key", () => createKey(tx, id, firstKey, secretOf)));
   if (idempotencyKey) await tx.signUp.create({ data: { tenantId: id, fingerprint, keyId: key?.result.id } });
   const { balance } = await tx.account.findUniqueOrThrow({ where: { tenantId: id } });
   return {

@@ -1,7 +1,7 @@
 import type { Protocol, ProviderOptions } from "@/lib/contracts/documents";
 import { patched, requiredAtCreation } from "@/lib/contracts/patch";
 import type { ProviderInput } from "@/lib/contracts/providers";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField } from "@/lib/core/errors";
 import type { ProviderLimits } from "@/lib/core/limits";
 import { isEmptyCredential, sealCredential } from "@/lib/stores/encryption";
 import type { Provider as ProviderRow } from "@/lib/stores/generated/client";
@@ -23,11 +23,7 @@ function keptCredential(current: AccountRow, baseUrl: string): string {
   if (new URL(baseUrl).origin === new URL(current.baseUrl).origin || isEmptyCredential(current.credential)) {
     return current.credential;
   }
-  throw new SluiceError(
-    "invalid_request",
-    "apiKey must be sent again when baseUrl moves to another origin.",
-    "apiKey",
-  );
+  throw invalidField("apiKey", "must be sent again when baseUrl moves to another origin");
 }
 
 /** As a PUT of `input` leaves them. */

@@ -1,7 +1,7 @@
 import type { Change } from "@/lib/audit/change";
 import { CATALOG_DOCUMENT } from "@/lib/contracts/documents";
 import type { Deleted } from "@/lib/contracts/fields";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { lockAlone } from "@/lib/stores/locks";
 import type { Transaction } from "@/lib/stores/postgres";
 
@@ -31,11 +31,7 @@ export function requireKnown(
   const index = ids.findIndex((id) => !knownIds.has(id));
   if (index < 0) return;
   const field = fieldAt(index);
-  throw new SluiceError(
-    "invalid_request",
-    `${field} names the ${kind} ${ids[index]}, which does not exist.`,
-    field,
-  );
+  throw invalidField(field, `names the ${kind} ${ids[index]}, which does not exist`);
 }
 
 export function requireUnused(what: string, userKind: string, users: string[], count = users.length): void {

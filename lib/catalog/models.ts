@@ -2,7 +2,7 @@ import type { Change } from "@/lib/audit/change";
 import type { Deleted } from "@/lib/contracts/fields";
 import type { Model, ModelInput, RouteInput } from "@/lib/contracts/models";
 import { requiredAtCreation } from "@/lib/contracts/patch";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField } from "@/lib/core/errors";
 import type { Transaction } from "@/lib/stores/postgres";
 import { typedStep } from "./catalogue/ratios";
 import { lockCatalog, removed, requireKnown, requireUnused, saved } from "./changes";
@@ -29,11 +29,7 @@ async function checkRoutes(tx: Transaction, routes: RouteInput[]): Promise<void>
   );
   if (repeat >= 0) {
     const field = `routes.${repeat}`;
-    throw new SluiceError(
-      "invalid_request",
-      `${field} repeats the provider and model of an earlier route.`,
-      field,
-    );
+    throw invalidField(field, "repeats the provider and model of an earlier route");
   }
 }
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { PriceSheet, Schedule } from "@/lib/contracts/documents";
 import type { CachePrice } from "@/lib/contracts/sheets";
 import { MAX_SCHEDULED, type CatalogueSource, type RouteName, type Version } from "@/lib/contracts/versions";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { DAY_MS } from "@/lib/core/time";
 import { defaultedIn } from "@/lib/pricing/sheets";
 
@@ -86,7 +86,7 @@ export function startOf(effectiveFrom: string | null | undefined, now: Date): nu
     ahead > 0
       ? `must be within ${MAX_YEARS_AHEAD} years`
       : `must be later than now, which is ${now.toISOString()}. Leave it out for a change at once`;
-  throw new SluiceError("invalid_request", `effectiveFrom ${problem}.`, "effectiveFrom");
+  throw invalidField("effectiveFrom", problem);
 }
 
 export function notScheduled(id: number): SluiceError {

@@ -1,4 +1,4 @@
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField } from "@/lib/core/errors";
 
 export type Patch<T> = { [Name in keyof T]?: T[Name] | null };
 
@@ -27,7 +27,6 @@ export function clearedTo<T extends object>(
 }
 
 export function requiredAtCreation<T>(field: string, value: T | undefined): T {
-  if (value === undefined)
-    throw new SluiceError("invalid_request", `${field} is required at creation.`, field);
+  if (value === undefined) throw invalidField(field, "is required at creation");
   return value;
 }

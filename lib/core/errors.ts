@@ -36,6 +36,11 @@ export class SluiceError extends Error {
   }
 }
 
+/** `problem` continues the sentence that `field` begins. */
+export function invalidField(field: string, problem: string): SluiceError {
+  return new SluiceError("invalid_request", `${field} ${problem}.`, field);
+}
+
 /** By name, because Next bundles a second copy of this class. */
 export function isSluiceError(error: unknown): error is SluiceError {
   return error instanceof Error && error.name === "SluiceError";

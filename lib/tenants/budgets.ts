@@ -5,7 +5,7 @@ import { isBuiltInKey, SIGNED_KEY_PREFIX } from "@/lib/contracts/documents";
 import type { Deleted } from "@/lib/contracts/fields";
 import { patched, requiredAtCreation } from "@/lib/contracts/patch";
 import type { BudgetsInForce } from "@/lib/core/budgets";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { formatDecimal, parseDecimal } from "@/lib/core/money";
 import type { Budget as BudgetRow } from "@/lib/stores/generated/client";
 import { lockAlone, lockShared } from "@/lib/stores/locks";
@@ -129,7 +129,7 @@ export async function requireSubject(
   else if (!tenantId) problem = "cannot name a key in a plan";
   else if ((await tx.key.count({ where: { id: only, tenantId } })) === 0)
     problem = "names no key of this tenant";
-  if (problem) throw new SluiceError("invalid_request", `only ${problem}.`, "only");
+  if (problem) throw invalidField("only", problem);
 }
 
 /** Accounts follow when the change is published. */

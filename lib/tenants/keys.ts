@@ -11,7 +11,7 @@ import {
 } from "@/lib/contracts/keys";
 import { toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
 import { patched } from "@/lib/contracts/patch";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { hashSecret, KEY_PREFIX, newId, newSecret } from "@/lib/core/ids";
 import type { Limits } from "@/lib/core/limits";
 import type { Scopes } from "@/lib/core/scopes";
@@ -106,7 +106,7 @@ async function columnsOf(
 ): Promise<Pick<Prisma.KeyUncheckedCreateInput, "models" | "endpoints" | "limits" | "expiresAt">> {
   const expiresAt = typeof input.expiresAt === "string" ? new Date(input.expiresAt) : input.expiresAt;
   if (expiresAt && expiresAt.getTime() <= Date.now() && expiresAt.getTime() !== current?.expiresAt?.getTime())
-    throw new SluiceError("invalid_request", "expiresAt must be in the future.", "expiresAt");
+    throw invalidField("expiresAt", "must be in the future");
   if (input.models) {
     const rows = await tx.model.findMany({ where: { id: { in: input.models } }, select: { id: true } });
     const known = [...rows.map(({ id }) => id), ...((current && scopesOf(current).models) ?? [])];

@@ -1,7 +1,7 @@
 import { CURSOR_ERROR } from "@/lib/contracts/fields";
 import { type Page, toPage } from "@/lib/contracts/pages";
 import { type ListedTenant, RECENT_DAYS, type TenantsQuery } from "@/lib/contracts/tenants";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField } from "@/lib/core/errors";
 import { formatDecimal, type Nanos } from "@/lib/core/money";
 import { DAY_MS } from "@/lib/core/time";
 import { Prisma } from "@/lib/stores/generated/client";
@@ -25,7 +25,7 @@ function beyond({ cursor, sort, order }: TenantsQuery): Prisma.Sql {
   const isText = sort === "id" || sort === "name";
   const pattern = isText ? /^([\w-]+) ([^\0]+)$/ : /^([\w-]+) (-?\d{1,18})$/;
   const [, id, key] = pattern.exec(Buffer.from(cursor, "base64url").toString()) ?? [];
-  if (!id) throw new SluiceError("invalid_request", `cursor ${CURSOR_ERROR}.`, "cursor");
+  if (!id) throw invalidField("cursor", CURSOR_ERROR);
   const last = isText ? sql`(${key}::text, ${id}::text)` : sql`(${key}::text::bigint, ${id}::text)`;
   return order === "asc" ? sql`(key, id) > ${last}` : sql`(key, id) < ${last}`;
 }

@@ -1,6 +1,6 @@
 import type { CallFilters } from "@/lib/contracts/calls";
 import type { Download } from "@/lib/contracts/route";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { reportsDb, withTenant } from "@/lib/stores/postgres";
 import { explainCall } from "@/lib/support/explain/call";
 import { requireTenant } from "@/lib/tenants/tenants";
@@ -13,8 +13,7 @@ async function searchOf(filters: CallFilters, byOperator: boolean): Promise<Call
   const { from, to, provider } = filters;
   if (provider && !byOperator)
     throw new SluiceError("forbidden", "Only the operator can filter by provider.", "provider");
-  if (from && to && Date.parse(to) <= Date.parse(from))
-    throw new SluiceError("invalid_request", "to must be after from.", "to");
+  if (from && to && Date.parse(to) <= Date.parse(from)) throw invalidField("to", "must be after from");
   return resolveSearch(filters, byOperator);
 }
 

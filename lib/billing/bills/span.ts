@@ -1,14 +1,10 @@
 import { MAX_BILL_DAYS } from "@/lib/contracts/bills";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField } from "@/lib/core/errors";
 import { DAY_MS } from "@/lib/core/time";
 import type { Days } from "./days";
 
 export function checkSpan({ from, to }: Days): void {
   const days = (Date.parse(to) - Date.parse(from)) / DAY_MS + 1;
   if (days >= 1 && days <= MAX_BILL_DAYS) return;
-  throw new SluiceError(
-    "invalid_request",
-    `from must be one of the ${MAX_BILL_DAYS} days up to ${to}.`,
-    "from",
-  );
+  throw invalidField("from", `must be one of the ${MAX_BILL_DAYS} days up to ${to}`);
 }

@@ -5,7 +5,7 @@ import { timeNow } from "@/lib/catalog/versions";
 import type { CorrectionDetail, CorrectionInput } from "@/lib/contracts/corrections";
 import type { PriceSheet } from "@/lib/contracts/documents";
 import type { RouteName } from "@/lib/contracts/versions";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { firstCallIdAt, newId } from "@/lib/core/ids";
 import type { Correction as CorrectionRow } from "@/lib/stores/generated/client";
 import { lockAlone } from "@/lib/stores/locks";
@@ -30,22 +30,19 @@ async function changed(
   return { result, subject: `corrections/${id}`, before: was, after: result, documents: [] };
 }
 
-function invalid(field: string, problem: string): SluiceError {
-  return new SluiceError("invalid_request", `${field} ${problem}.`, field);
-}
-
 async function check(tx: Transaction, input: CorrectionInput, now: Date): Promise<void> {
   const { model, from, to, rates, tenant, route } = input;
-  if (new Date(to) <= new Date(from)) throw invalid("to", "must be later than the start");
-  if (new Date(to) > now) throw invalid("to", `must not be later than now, which is ${now.toISOString()}`);
-  if (!rates && !route) throw invalid("rates", "must be given, unless a route's prices are");
+  if (new Date(to) <= new Date(from)) throw invalidField("to", "must be later than the start");
+  if (new Date(to) > now)
+    throw invalidField("to", `must not be later than now, which is ${now.toISOString()}`);
+  if (!rates && !route) throw invalidField("rates", "must be given, unless a route's prices are");
   if (tenant && route)
-    throw invalid("route", "must be corrected apart from a tenant's rates: it costs the same for all");
+    throw invalidField("route", "must be corrected apart from a tenant's rates: it costs the same for all");
   await requireKept(tx, Date.parse(from));
   if (tenant) await requireTenant(tx, tenant);
   const priced = { modelId: model, providerId: route?.provider, providerModel: route?.model };
   if (route && !(await tx.price.findFirst({ where: priced })))
-    throw invalid("route", `must be one that ${model} has or had`);
+    throw invalidField("route", `must be one that ${model} has or had`);
 }
 
 /** Fills in the cache prices that were left out, as setting the sheet at that time would have. */

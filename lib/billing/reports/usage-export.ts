@@ -2,7 +2,7 @@ import { DateTime } from "luxon";
 import { readPreferences } from "@/lib/catalog/preferences";
 import type { UsageExportQuery } from "@/lib/contracts/reports";
 import type { Download } from "@/lib/contracts/route";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { formatDecimal } from "@/lib/core/money";
 import { TOKEN_TOTALS } from "@/lib/core/usage";
 import { Prisma } from "@/lib/stores/generated/client";
@@ -32,7 +32,7 @@ async function periodOf({ month, from, to }: UsageExportQuery): Promise<Period &
   }
   if (month) throw new SluiceError("invalid_request", "Give either month, or from and to.", "month");
   if (!from || !to) throw new SluiceError("invalid_request", "Give both from and to.", from ? "to" : "from");
-  if (to < from) throw new SluiceError("invalid_request", "to must not be before from.", "to");
+  if (to < from) throw invalidField("to", "must not be before from");
   const { timeZone: zone } = await readPreferences(reportsDb(), "accounting");
   return {
     name: `usage-${from}-to-${to}`,

@@ -2,7 +2,7 @@ import type { Change } from "@/lib/audit/change";
 import type { Deleted } from "@/lib/contracts/fields";
 import { requiredAtCreation } from "@/lib/contracts/patch";
 import type { Automatic, AutomaticInput } from "@/lib/contracts/top-ups";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { formatDecimal, parseDecimal, type Nanos } from "@/lib/core/money";
 import { periodAt } from "@/lib/core/periods";
 import { lockAccount } from "@/lib/ledger/accounts";
@@ -74,8 +74,7 @@ export async function putAutomatic(
     paused: null,
     cappedUntil: null,
   };
-  if (data.monthlyCap < pack.credit)
-    throw new SluiceError("invalid_request", "monthlyCap must leave room for one pack.", "monthlyCap");
+  if (data.monthlyCap < pack.credit) throw invalidField("monthlyCap", "must leave room for one pack");
   if (!(await tx.payer.findUnique({ where: { tenantId } }))?.cardId)
     throw new SluiceError("conflict", "No card is saved. Top up once, and choose to save the card.");
   await tx.automaticTopUp.upsert({ where: { tenantId }, create: { tenantId, ...data }, update: data });

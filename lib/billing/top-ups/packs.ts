@@ -3,7 +3,7 @@ import type { Deleted } from "@/lib/contracts/fields";
 import { requiredAtCreation } from "@/lib/contracts/patch";
 import type { Pack, PackInput } from "@/lib/contracts/payments";
 import { decimalsOf, fromUnits, toUnits } from "@/lib/core/currencies";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { formatDecimal, parseDecimal } from "@/lib/core/money";
 import type { Pack as PackRow } from "@/lib/stores/generated/client";
 import { lockAlone } from "@/lib/stores/locks";
@@ -23,10 +23,6 @@ function viewOf({ id, credit, price, currency, paid, expiryDays }: PackRow): Pac
   };
 }
 
-function refuse(field: string, problem: string): never {
-  throw new SluiceError("invalid_request", `${field} ${problem}.`, field);
-}
-
 export async function listPacks(tx: Transaction): Promise<Pack[]> {
   return (await tx.pack.findMany({ orderBy: [{ credit: "asc" }, { id: "asc" }] })).map(viewOf);
 }
@@ -34,7 +30,9 @@ export async function listPacks(tx: Transaction): Promise<Pack[]> {
 export async function packOnSale(tx: Transaction, id: string): Promise<PackRow> {
   if (!(await readStripeSettings(tx)).selling)
     throw new SluiceError("conflict", "Packs are not on sale. Request a top-up instead.");
-  return (await tx.pack.findUnique({ where: { id } })) ?? refuse("pack", "must be one that is on sale");
+  const pack = await tx.pack.findUnique({ where: { id } });
+  if (!pack) throw invalidField("pack", "must be one that is on sale");
+  return pack;
 }
 
 export async function putPack(tx: Transaction, id: string, input: PackInput): Promise<Change<Pack>> {
@@ -48,11 +46,15 @@ export async function putPack(tx: Transaction, id: string, input: PackInput): Pr
   const currency = input.currency ?? before?.currency ?? "USD";
   const decimals = decimalsOf(currency);
   if ((price.split(".")[1]?.length ?? 0) > decimals)
-    refuse("price", `must have ${decimals ? `at most ${decimals}` : "no"} decimals in ${currency}`);
+    throw invalidField(
+      "price",
+      `must have ${decimals ? `at most ${decimals}` : "no"} decimals in ${currency}`,
+    );
   const kept = before?.price === price && before.currency === currency ? before.paid : undefined;
   const paid = input.paid ?? (currency === "USD" ? price : kept);
-  if (!paid) refuse("paid", `must say what this price in ${currency} is worth in dollars`);
-  if (currency === "USD" && paid !== price) refuse("paid", "must equal a price that is in dollars");
+  if (!paid) throw invalidField("paid", `must say what this price in ${currency} is worth in dollars`);
+  if (currency === "USD" && paid !== price)
+    throw invalidField("paid", "must equal a price that is in dollars");
   const data = {
     credit: parseDecimal(credit),
     price: toUnits(price, currency),

@@ -2,7 +2,7 @@ import type Stripe from "stripe";
 import type { Change } from "@/lib/audit/change";
 import { paymentRoutes, type StripeSettings, type StripeSettingsInput } from "@/lib/contracts/payments";
 import { API_PREFIX } from "@/lib/contracts/route";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { log } from "@/lib/core/log";
 import { publicUrl } from "@/lib/core/public-url";
 import { settings } from "@/lib/core/settings";
@@ -73,7 +73,7 @@ export async function withStripe<T>(work: (stripe: Stripe) => Promise<T>, newKey
     if (statusCode !== 401 && statusCode !== 403)
       throw new SluiceError("unavailable", "Stripe cannot be reached. Try again shortly.");
     throw newKey
-      ? new SluiceError("invalid_request", "secretKey must be one that Stripe accepts.", "secretKey")
+      ? invalidField("secretKey", "must be one that Stripe accepts")
       : new SluiceError("unavailable", "Stripe does not accept the operator's key for this.");
   }
 }

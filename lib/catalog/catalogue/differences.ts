@@ -2,7 +2,7 @@ import type { Change } from "@/lib/audit/change";
 import type { AcceptanceInput, CatalogueEdition, Difference } from "@/lib/contracts/catalogue";
 import type { Vendor } from "@/lib/contracts/documents";
 import type { Model } from "@/lib/contracts/models";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField } from "@/lib/core/errors";
 import type { Transaction } from "@/lib/stores/postgres";
 import { lockCatalog, requireKnown, savedTogether } from "../changes";
 import { readModels } from "../model-rows";
@@ -76,11 +76,7 @@ export async function acceptDifferences(
         const proposal = position >= 0 && (await proposalFor(routes[position]!, vendors, now));
         if (!proposal) {
           const field = `differences.${index}.route`;
-          throw new SluiceError(
-            "invalid_request",
-            `${field} is no route of ${id} that the catalogue has prices for.`,
-            field,
-          );
+          throw invalidField(field, `is no route of ${id} that the catalogue has prices for`);
         }
         routes[position] = { ...chosen.route, prices: proposal.prices };
       }

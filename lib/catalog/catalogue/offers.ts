@@ -3,7 +3,7 @@ import type { OfferedModel, ProviderTest, SelectionInput } from "@/lib/contracts
 import type { PublishedProvider } from "@/lib/contracts/documents";
 import { modelId } from "@/lib/contracts/fields";
 import type { Model } from "@/lib/contracts/models";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import type { Transaction } from "@/lib/stores/postgres";
 import { lockCatalog, savedTogether } from "../changes";
 import type { ListedModel } from "../listing";
@@ -48,11 +48,7 @@ export async function offersOf(
 
 async function requireFreeId(tx: Transaction, id: string, field: string): Promise<void> {
   if (!modelId.safeParse(id).success)
-    throw new SluiceError(
-      "invalid_request",
-      `${field} is required, since ${id} cannot be a model's id.`,
-      field,
-    );
+    throw invalidField(field, `is required, since ${id} cannot be a model's id`);
   if (await tx.model.findUnique({ where: { id } }))
     throw new SluiceError("conflict", `There is already a model ${id}. Give ${field} another name.`, field);
 }

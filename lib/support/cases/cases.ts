@@ -8,7 +8,7 @@ import {
   type CaseMessage,
   type CaseStatus,
 } from "@/lib/contracts/cases";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { newId } from "@/lib/core/ids";
 import { parseDecimal } from "@/lib/core/money";
 import type { Transaction } from "@/lib/stores/postgres";
@@ -178,7 +178,7 @@ export async function putCase(
 ): Promise<Change<Case>> {
   const row = await lockCase(tx, id);
   if (owner && (await tx.user.count({ where: { email: owner, role: { not: null } } })) === 0)
-    throw new SluiceError("invalid_request", "owner must be one of the operator's people.", "owner");
+    throw invalidField("owner", "must be one of the operator's people");
   if (status === "resolved" && pendingIn(row))
     throw new SluiceError("conflict", "A refund waits for a second person. Approve or decline it first.");
   const data = { owner, ...(status && inStatus(status, row, nowMs)) };

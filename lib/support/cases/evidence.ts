@@ -9,7 +9,7 @@ import {
 } from "@/lib/contracts/case-evidence";
 import type { CaseInput } from "@/lib/contracts/cases";
 import { explanationQuery } from "@/lib/contracts/explain";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { formatDecimal, type Nanos } from "@/lib/core/money";
 import { readAccounts } from "@/lib/ledger/accounts";
 import { withTenant, type Transaction } from "@/lib/stores/postgres";
@@ -56,7 +56,7 @@ async function findCalls(tx: Transaction, tenantId: string, callIds: string[]): 
 function findPeriod(tenantId: string, period: NonNullable<CaseInput["period"]>, nowMs: number): Found {
   // Or the case would come to cover calls that its evidence knows nothing of.
   const [from, to] = [new Date(period.from), new Date(Math.min(Date.parse(period.to), nowMs))];
-  if (from >= to) throw new SluiceError("invalid_request", "period must begin in the past.", "period");
+  if (from >= to) throw invalidField("period", "must begin in the past");
   return { matter: { ...NOTHING, tenantId, from, to }, topUp: null };
 }
 

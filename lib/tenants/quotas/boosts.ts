@@ -3,7 +3,7 @@ import { planTerms } from "@/lib/catalog/plans";
 import { type PublishedBoost, tenantDocument } from "@/lib/contracts/documents";
 import { withoutNulls } from "@/lib/contracts/patch";
 import { type Boost, type BoostInput, MAX_BOOST_DAYS } from "@/lib/contracts/quotas";
-import { SluiceError } from "@/lib/core/errors";
+import { invalidField, SluiceError } from "@/lib/core/errors";
 import { newId } from "@/lib/core/ids";
 import { LIMIT_NAMES, type Limits } from "@/lib/core/limits";
 import { DAY_MS } from "@/lib/core/time";
@@ -54,17 +54,15 @@ export async function listBoosts(tx: Transaction, tenantId: string): Promise<Boo
   ].map(viewOf);
 }
 
-const invalid = (field: string, rule: string): SluiceError =>
-  new SluiceError("invalid_request", `${field} must ${rule}.`, field);
-
 function requireRaise(limits: Limits, standing: Limits): void {
   if (Object.keys(limits).length === 0)
     throw new SluiceError("invalid_request", "A boost must raise at least one limit.", "limits");
   for (const name of LIMIT_NAMES) {
     const [raised, limit] = [limits[name], standing[name]];
     if (raised === undefined) continue;
-    if (limit === undefined) throw invalid(`limits.${name}`, "be left out, as the tenant has no such limit");
-    if (raised <= limit) throw invalid(`limits.${name}`, `be above the tenant's limit of ${limit}`);
+    if (limit === undefined)
+      throw invalidField(`limits.${name}`, "must be left out, as the tenant has no such limit");
+    if (raised <= limit) throw invalidField(`limits.${name}`, `must be above the tenant's limit of ${limit}`);
   }
 }
 
@@ -82,7 +80,7 @@ export async function createBoost(
   const expiresAt = new Date(input.expiresAt);
   const lastsMs = expiresAt.getTime() - Date.now();
   if (lastsMs <= 0 || lastsMs > MAX_BOOST_DAYS * DAY_MS) {
-    throw invalid("expiresAt", `be in the future, and at most ${MAX_BOOST_DAYS} days away`);
+    throw invalidField("expiresAt", `must be in the future, and at most ${MAX_BOOST_DAYS} days away`);
   }
   if ((await tx.boost.count({ where: { tenantId, ...activeBoosts() } })) >= MAX_ACTIVE) {
     throw new SluiceError("conflict", `A tenant can have ${MAX_ACTIVE} boosts at a time. End one first.`);

@@ -1,3 +1,4 @@
+import { buffer } from "node:stream/consumers";
 import type { z } from "zod";
 import type { InputPart, Route } from "@/lib/contracts/route";
 import { SluiceError, type ErrorCode } from "@/lib/core/errors";
@@ -59,11 +60,8 @@ async function* chunksOf(request: Request, maxBytes: number): AsyncGenerator<Uin
   }
 }
 
-async function readBytes(request: Request, maxBytes: number): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of chunksOf(request, maxBytes)) chunks.push(chunk);
-  return Buffer.concat(chunks);
-}
+const readBytes = (request: Request, maxBytes: number): Promise<Buffer> =>
+  buffer(chunksOf(request, maxBytes));
 
 async function readJson(request: Request, maxBytes = MAX_BODY_BYTES): Promise<unknown> {
   const bytes = await readBytes(request, maxBytes);

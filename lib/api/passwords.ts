@@ -1,20 +1,15 @@
-import { randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+import { randomBytes, scrypt, timingSafeEqual, type ScryptOptions } from "node:crypto";
+import { promisify } from "node:util";
 
 /** Stored with each hash, so that it can be raised later. 32 MB a try. */
 const COST = { N: 2 ** 15, r: 8, p: 3 };
 const HASH_BYTES = 32;
 const MAX_MEMORY_BYTES = 256 * 2 ** 20;
 
+const scryptAsync = promisify<string, string, number, ScryptOptions, Buffer>(scrypt);
+
 function derive(password: string, salt: string, cost: typeof COST): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    scrypt(
-      password.normalize("NFKC"),
-      salt,
-      HASH_BYTES,
-      { ...cost, maxmem: MAX_MEMORY_BYTES },
-      (error, key) => (error ? reject(error) : resolve(key)),
-    );
-  });
+  return scryptAsync(password.normalize("NFKC"), salt, HASH_BYTES, { ...cost, maxmem: MAX_MEMORY_BYTES });
 }
 
 /** Users of one address share a salt, taken from `sibling`, so that one derivation tries them all. */

@@ -15,7 +15,7 @@ import { HOUR_MS } from "@/lib/core/time";
 import { reportsDb, type Transaction } from "@/lib/stores/postgres";
 import { requireTenant } from "@/lib/tenants/tenants";
 import { withinLimit } from "../throttle";
-import { forTenant, type Handlers } from "./handler";
+import { forTenant, inTenant, type Handlers } from "./handler";
 
 const SENDS_AN_HOUR = 20;
 
@@ -24,10 +24,6 @@ const nameOf = ({ tenant, channel }: { tenant?: string; channel: string }): Chan
   id: channel,
 });
 
-function ofTenant<T>(tenant: string, read: (tx: Transaction, tenantId: string) => Promise<T>): Promise<T> {
-  return forTenant(read)({ params: { tenant }, query: undefined });
-}
-
 async function inInbox<T>(
   tenantId: string | null,
   principal: Principal,
@@ -35,7 +31,7 @@ async function inInbox<T>(
 ): Promise<T> {
   const inbox = { tenantId, principal };
   const upTo = await readUpTo(inbox);
-  return tenantId ? ofTenant(tenantId, (tx) => read(tx, inbox, upTo)) : read(reportsDb(), inbox, upTo);
+  return tenantId ? inTenant(tenantId, (tx) => read(tx, inbox, upTo)) : read(reportsDb(), inbox, upTo);
 }
 
 /** Counted for the tenant and not the channel, which could be made anew. */
@@ -58,7 +54,7 @@ export const alertHandlers = {
     await requireTenant(tx, params.tenant);
     return markRead(tx, { tenantId: params.tenant, principal }, body.upTo);
   },
-  getAlertChoices: ({ params }) => ofTenant(params.tenant, readChoices),
+  getAlertChoices: ({ params }) => inTenant(params.tenant, readChoices),
   putAlertChoices: ({ params, body }, tx) => putChoices(tx, params.tenant, body),
   getAlertRules: () => readPreferences(reportsDb(), "alert-rules"),
   putAlertRules: ({ body }, tx) => putRules(tx, body),
@@ -71,7 +67,7 @@ export const alertHandlers = {
   listDeliveries: ({ query }) => listDeliveries(reportsDb(), null, query),
   retryDelivery: ({ params }, tx) => retryDelivery(tx, null, params.delivery),
 
-  listTenantChannels: ({ params }) => ofTenant(params.tenant, listChannels),
+  listTenantChannels: ({ params }) => inTenant(params.tenant, listChannels),
   putTenantChannel: ({ params, body, principal }, tx) =>
     putChannel(tx, nameOf(params), body, roleAllows(principal.role, "channels:write")),
   deleteTenantChannel: ({ params }, tx) => deleteChannel(tx, nameOf(params)),

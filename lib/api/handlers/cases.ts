@@ -1,6 +1,5 @@
 import { putPreferences, readPreferences } from "@/lib/catalog/preferences";
-import { can, type Permission, type Principal } from "@/lib/contracts/permissions";
-import { SluiceError } from "@/lib/core/errors";
+import type { Principal } from "@/lib/contracts/permissions";
 import { reportsDb, withTenant, type Transaction } from "@/lib/stores/postgres";
 import { exportCallsOf, readCallStanding } from "@/lib/support/cases/calls";
 import { addMessage, addNote, openCase, putCase } from "@/lib/support/cases/cases";
@@ -9,7 +8,7 @@ import { evidencePack } from "@/lib/support/cases/pack";
 import { approveRefund, declineRefund, readCaseStanding, requestRefund } from "@/lib/support/cases/refunds";
 import { listCases, readCase, readTenantsCase, requireCase, type Party } from "@/lib/support/cases/rows";
 import { personBehind } from "../tokens/principal";
-import { forTenant, type Handlers } from "./handler";
+import { inTenant, requireAlso, type Handlers } from "./handler";
 
 async function partyOf(tx: Transaction, principal: Principal): Promise<Party> {
   return {
@@ -19,12 +18,7 @@ async function partyOf(tx: Transaction, principal: Principal): Promise<Party> {
   };
 }
 
-/** A case must not be a way to read what a closed section or a token's scopes keep from someone. */
-function requireToSee(principal: Principal, tenantId: string, permissions: Permission[]): void {
-  const lacking = permissions.find((permission) => !can(principal, permission, tenantId));
-  if (lacking) throw new SluiceError("forbidden", `This also needs ${lacking}, which you do not have here.`);
-}
-
+// A case must not be a way to read what a closed section or a token's scopes keep from someone.
 export const caseHandlers = {
   listAllCases: ({ query }) => listCases(reportsDb(), query),
   getCase: ({ params }) => readCase(reportsDb(), params.case),
@@ -43,9 +37,10 @@ export const caseHandlers = {
   getRefundRules: () => readPreferences(reportsDb(), "refund-rules"),
   putRefundRules: ({ body }, tx) => putPreferences(tx, "refund-rules", body),
 
-  listCases: (input) => forTenant((tx, tenant) => listCases(tx, { ...input.query, tenant }))(input),
+  listCases: ({ params, query }) =>
+    inTenant(params.tenant, (tx, tenant) => listCases(tx, { ...query, tenant })),
   async openCase({ params, principal, body }, tx) {
-    requireToSee(principal, params.tenant, [body.topUp ? "billing:read" : "calls:read"]);
+    requireAlso(principal, [body.topUp ? "billing:read" : "calls:read"], params);
     return openCase(tx, params.tenant, await partyOf(tx, principal), body);
   },
   getTenantCase: ({ params }) => withTenant(params.tenant, (tx) => readTenantsCase(tx, params.case)),
@@ -53,15 +48,15 @@ export const caseHandlers = {
     addMessage(tx, params.tenant, params.case, await partyOf(tx, principal), body.text),
   async getEvidence({ params, principal }) {
     const evidence = await withTenant(params.tenant, (tx) => readEvidence(tx, params.case));
-    requireToSee(principal, params.tenant, evidence.topUp ? ["calls:read", "billing:read"] : ["calls:read"]);
+    requireAlso(principal, evidence.topUp ? ["calls:read", "billing:read"] : ["calls:read"], params);
     return evidence;
   },
   exportEvidencePack({ params, principal }) {
-    requireToSee(principal, params.tenant, ["calls:read", "billing:read"]);
+    requireAlso(principal, ["calls:read", "billing:read"], params);
     return evidencePack(params.tenant, params.case);
   },
   async exportCaseCalls({ params, principal }) {
-    requireToSee(principal, params.tenant, ["calls:read"]);
+    requireAlso(principal, ["calls:read"], params);
     return exportCallsOf(await withTenant(params.tenant, (tx) => requireCase(tx, params.case)));
   },
   getCallStanding: ({ params }) =>

@@ -1,23 +1,12 @@
 import { signUp } from "@/lib/billing/sign-up";
 import { putPreferences } from "@/lib/catalog/preferences";
-import { can, type Permission, type Principal } from "@/lib/contracts/permissions";
-import { SluiceError } from "@/lib/core/errors";
 import { getFirstRun } from "@/lib/publishing/first-run";
-import { reportsDb, withTenant } from "@/lib/stores/postgres";
+import { reportsDb } from "@/lib/stores/postgres";
 import { createKey, listKeys, putKey, revokeKey, rotateKey } from "@/lib/tenants/keys";
 import { createSigningKey, listSigningKeys, revokeSigningKey } from "@/lib/tenants/signing-keys";
 import { requireTenant } from "@/lib/tenants/tenants";
 import { getReceipt, listCallableModels, mintPlaygroundToken } from "../playground";
-import { forTenant, type Handlers } from "./handler";
-
-function requireFor(field: string, principal: Principal, permission: Permission): void {
-  if (can(principal, permission)) return;
-  throw new SluiceError(
-    "forbidden",
-    `${field} needs the permission ${permission}, which you do not have.`,
-    field,
-  );
-}
+import { forTenant, inTenant, requireAlso, type Handlers } from "./handler";
 
 export const keyHandlers = {
   listKeys: forTenant(listKeys),
@@ -30,8 +19,8 @@ export const keyHandlers = {
   createSigningKey: ({ body }, tx) => createSigningKey(tx, body.name),
   revokeSigningKey: ({ params }, tx) => revokeSigningKey(tx, params.signingKey),
   signUp({ body, headers, principal }, tx) {
-    if (body.grant) requireFor("grant", principal, "billing:write");
-    if (body.key) requireFor("key", principal, "keys:write");
+    if (body.grant) requireAlso(principal, ["billing:write"], { field: "grant" });
+    if (body.key) requireAlso(principal, ["keys:write"], { field: "key" });
     return signUp(tx, body, headers["idempotency-key"]);
   },
 
@@ -44,10 +33,7 @@ export const keyHandlers = {
     return mintPlaygroundToken(params.tenant, principal);
   },
   getPlaygroundReceipt: ({ params }) =>
-    withTenant(params.tenant, async (tx) => {
-      await requireTenant(tx, params.tenant);
-      return { receipt: await getReceipt(tx, params.tenant, params.call) };
-    }),
+    inTenant(params.tenant, async (tx) => ({ receipt: await getReceipt(tx, params.tenant, params.call) })),
 
   getFirstRun: () => getFirstRun(reportsDb()),
   putFirstRun: ({ body }, tx) => putPreferences(tx, "first-run", body),

@@ -1,11 +1,11 @@
 import { db } from "@/lib/stores/postgres";
 import { changePassword, rename } from "../people/account";
 import { invite, listInvitations, resendInvitation, revokeInvitation } from "../people/invitations";
-import { userIdBehind } from "../people/links";
 import { createResetLink } from "../people/resets";
 import { listMembers, listPeople, removed, setMemberRole, setOperatorRole } from "../people/roles";
 import { createPortalLink } from "../people/visits";
-import { forTenant, type Handlers } from "./handler";
+import { personBehind } from "../tokens/principal";
+import { inTenant, type Handlers } from "./handler";
 
 export const peopleHandlers = {
   getPrincipal: async ({ principal }) => principal,
@@ -16,17 +16,17 @@ export const peopleHandlers = {
   putPerson: ({ params, body }, tx) => setOperatorRole(tx, params.person, body.role),
   removePerson: async ({ params }, tx) => removed(tx, await setOperatorRole(tx, params.person, null)),
   createResetLink: async ({ principal, params }, tx) =>
-    createResetLink(tx, params.person, await userIdBehind(tx, principal)),
+    createResetLink(tx, params.person, (await personBehind(tx, principal))?.id),
   listInvitations: () => listInvitations(db(), null),
   invitePerson: ({ principal, body }, tx) => invite(tx, principal, null, body),
   resendInvitation: ({ principal, params }, tx) => resendInvitation(tx, principal, null, params.invitation),
   revokeInvitation: ({ params }, tx) => revokeInvitation(tx, null, params.invitation),
 
-  listMembers: ({ params }) => forTenant(listMembers)({ params, query: undefined }),
+  listMembers: ({ params }) => inTenant(params.tenant, listMembers),
   putMember: ({ principal, params, body }, tx) => setMemberRole(tx, principal, params, body.role),
   removeMember: async ({ principal, params }, tx) =>
     removed(tx, await setMemberRole(tx, principal, params, null)),
-  listMemberInvitations: ({ params }) => forTenant(listInvitations)({ params, query: undefined }),
+  listMemberInvitations: ({ params }) => inTenant(params.tenant, listInvitations),
   inviteMember: ({ principal, params, body }, tx) => invite(tx, principal, params.tenant, body),
   resendMemberInvitation: ({ principal, params }, tx) =>
     resendInvitation(tx, principal, params.tenant, params.invitation),

@@ -9,7 +9,7 @@ import {
 import { rateHistory } from "@/lib/catalog/versions";
 import { reportsDb } from "@/lib/stores/postgres";
 import { cancelException, changeException, getPriceList, listExceptions } from "@/lib/tenants/exceptions";
-import { forTenant, type Handlers } from "./handler";
+import { forTenant, inTenant, type Handlers } from "./handler";
 
 export const priceHandlers = {
   listPrices: ({ params, query }) => listPrices(reportsDb(), params.model, query),
@@ -19,7 +19,7 @@ export const priceHandlers = {
   changeRates: ({ params, body }, tx) => changeRates(tx, params.model, body),
   cancelRates: ({ params }, tx) => cancelRates(tx, params.model, Number(params.version)),
   getPriceList: ({ params }) => getPriceList(params.tenant),
-  listExceptions: ({ params }) => forTenant(listExceptions)({ params, query: {} }),
+  listExceptions: ({ params }) => inTenant(params.tenant, listExceptions),
   listExceptionHistory: forTenant((tx, tenantId, query) => rateHistory(tx, { tenantId }, query)),
   changeException: ({ params, body }, tx) => changeException(tx, params.tenant, body),
   cancelException: ({ params }, tx) => cancelException(tx, params.tenant, Number(params.version)),

@@ -7,11 +7,11 @@ import { importTenants, previewImport } from "@/lib/tenants/imports/imports";
 import { createEnforcement, listEnforcements, undoEnforcement } from "@/lib/tenants/quotas/enforcements";
 import { getPeaks, getReplay, listObserved } from "@/lib/tenants/quotas/last-week";
 import { getLimits } from "@/lib/tenants/quotas/limits";
-import { forTenant, type Handlers } from "./handler";
+import { forTenant, inTenant, type Handlers } from "./handler";
 
 export const quotaHandlers = {
   getLimits: ({ params }) => getLimits(params.tenant),
-  getPeaks: ({ params }) => forTenant(getPeaks)({ params, query: {} }),
+  getPeaks: ({ params }) => inTenant(params.tenant, getPeaks),
   getReplay: forTenant(getReplay),
   listObserved: ({ query }) => listObserved(reportsDb(), query),
   listEnforcements: ({ query }) => listEnforcements(reportsDb(), query),

@@ -10,7 +10,7 @@ import { listRefusals } from "@/lib/usage/refusal-samples";
 import { currentSessionId } from "../auth";
 import { endPortalView, startPortalView } from "../people/portal-views";
 import { ADMIN_TOKEN, personBehind } from "../tokens/principal";
-import { forTenant, type Handlers } from "./handler";
+import { inTenant, type Handlers } from "./handler";
 
 /** A token counts as its maker, so that more tokens bring no more allowance. */
 async function partiesOf(tx: Transaction, tenantId: string, principal: Principal): Promise<Parties> {
@@ -24,7 +24,7 @@ const uncapped = (principal: Principal): boolean => can(principal, "tenants:writ
 export const supportHandlers = {
   findTenants: ({ query }) => findTenants(reportsDb(), query.search),
   getDiagnosis: ({ params }) => diagnose(params.tenant),
-  listRefusals: ({ params }) => forTenant(listRefusals)({ params, query: {} }),
+  listRefusals: ({ params }) => inTenant(params.tenant, listRefusals),
   getAllowance: async ({ params, principal }) =>
     getAllowance(reportsDb(), await partiesOf(reportsDb(), params.tenant, principal)),
   giveGoodwill: async ({ params, body, headers, principal }, tx) =>

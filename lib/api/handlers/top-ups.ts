@@ -12,7 +12,7 @@ import type { ParsedInput } from "@/lib/contracts/route";
 import type { Routes } from "@/lib/contracts/routes";
 import type { TopUp as TopUpRow } from "@/lib/stores/generated/client";
 import { reportsDb, withTenant } from "@/lib/stores/postgres";
-import { forTenant, type Handlers } from "./handler";
+import { forTenant, inTenant, type Handlers } from "./handler";
 
 function ordererOf({ params, principal, headers }: Omit<ParsedInput<Routes["orderTopUp"]>, "body">): Orderer {
   return { tenantId: params.tenant, orderedBy: principal.actor, idempotencyKey: headers["idempotency-key"] };
@@ -32,7 +32,7 @@ export const topUpHandlers = {
   listPacks: async () => ({ items: await listPacks(reportsDb()) }),
   putPack: ({ params, body }, tx) => putPack(tx, params.pack, body),
   deletePack: ({ params }, tx) => deletePack(tx, params.pack),
-  getBillingDetails: ({ params }) => forTenant(readBillingDetails)({ params, query: null }),
+  getBillingDetails: ({ params }) => inTenant(params.tenant, readBillingDetails),
   putBillingDetails: ({ params, body }, tx) => putBillingDetails(tx, params.tenant, body),
 
   listAllTopUps: ({ query }) => listTopUps(reportsDb(), undefined, query),

@@ -10,9 +10,10 @@ import { sendMail } from "@/lib/stores/mail";
 import type { Transaction } from "@/lib/stores/postgres";
 import { requireTenant } from "@/lib/tenants/tenants";
 import { withinLimit } from "../throttle";
+import { personBehind } from "../tokens/principal";
 import { lockPeople } from "./addresses";
 import { invitationMail, senderFor } from "./letters";
-import { newLink, userIdBehind } from "./links";
+import { newLink } from "./links";
 
 // Throughout, a `tenantId` of null stands for the operator.
 
@@ -74,7 +75,7 @@ async function issue(
   const place = await placeOf(tx, tenantId, sender);
   if (mails) await countMail(tx, tenantId, email);
   const { url, kept } = newLink("/invitation", INVITATION_MS);
-  const update = { ...kept, mailed: mails, issuerId: await userIdBehind(tx, by) };
+  const update = { ...kept, mailed: mails, issuerId: (await personBehind(tx, by))?.id ?? null };
   const row = await tx.invitation.upsert({
     where: { id },
     create: { id, tenantId, email, role, ...update },

@@ -1,8 +1,5 @@
-import type { Principal } from "@/lib/contracts/permissions";
 import { hashSecret, newSecret } from "@/lib/core/ids";
 import { publicUrl } from "@/lib/core/public-url";
-import type { Transaction } from "@/lib/stores/postgres";
-import { TOKEN_ACTOR } from "../tokens/principal";
 
 /** A one-time link to `page`, and what its row keeps of it. */
 export function newLink(
@@ -23,10 +20,4 @@ export function unexpired(): { expiresAt: { gt: Date } } {
 /** The filter for the row of a link that still works. */
 export function liveLink(token: string): { tokenHash: string; expiresAt: { gt: Date } } {
   return { tokenHash: hashSecret(token), ...unexpired() };
-}
-
-/** Whose link it is: the person who asks, or whose API token does. */
-export async function userIdBehind(tx: Transaction, { user, actor }: Principal): Promise<string | null> {
-  if (!actor.startsWith(TOKEN_ACTOR)) return user?.id ?? null;
-  return (await tx.apiToken.findUniqueOrThrow({ where: { id: actor.slice(TOKEN_ACTOR.length) } })).userId;
 }

@@ -23,7 +23,7 @@ const RESET_MAILS_PER_HOUR = 3;
 async function issueReset(
   tx: Transaction,
   userId: string,
-  how: { mailed: boolean; issuerId?: string | null },
+  how: { mailed: boolean; issuerId?: string },
 ): Promise<Link> {
   const { url, kept } = newLink("/reset", RESET_MS);
   await tx.passwordReset.deleteMany({ where: { userId, NOT: unexpired() } });
@@ -35,7 +35,7 @@ async function issueReset(
 export async function createResetLink(
   tx: Transaction,
   userId: string,
-  issuerId?: string | null,
+  issuerId?: string,
 ): Promise<Change<Link>> {
   await lockPeople(tx);
   const user = await tx.user.findUnique({ where: { id: userId } });

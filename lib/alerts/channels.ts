@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { isIP } from "node:net";
-import type { Change } from "@/lib/audit/change";
+import { changeAt, type Change, type Place } from "@/lib/audit/change";
 import { readPreferences } from "@/lib/catalog/preferences";
 import type { Channel, ChannelInput, ChannelKind, ChannelWithSecret } from "@/lib/contracts/channels";
 import type { Deleted } from "@/lib/contracts/fields";
@@ -24,20 +24,7 @@ export interface ChannelName {
   id: string;
 }
 
-/** The makings of an audit row about something of a tenant's or the operator's. */
-export function changeAt(
-  tenantId: string | null,
-  path: string,
-): Pick<Change<unknown>, "subject" | "tenantId" | "documents"> {
-  return {
-    subject: tenantId ? `tenants/${tenantId}/${path}` : path,
-    tenantId: tenantId ?? undefined,
-    documents: [],
-  };
-}
-
-const placeOf = ({ tenantId, id }: ChannelName): ReturnType<typeof changeAt> =>
-  changeAt(tenantId, `channels/${id}`);
+const placeOf = ({ tenantId, id }: ChannelName): Place => changeAt(tenantId, `channels/${id}`);
 const sealFor = (name: ChannelName, secret: string): string =>
   seal("channels", placeOf(name).subject, secret);
 const newSigningSecret = (): string => `whsec_${randomBytes(32).toString("base64")}`;

@@ -1,4 +1,4 @@
-import type { Change } from "@/lib/audit/change";
+import { changeAt, type Change } from "@/lib/audit/change";
 import { MOST_UNREAD, type Alert, type AlertQuery } from "@/lib/contracts/alerts";
 import { belowCursor, toPage, type Page } from "@/lib/contracts/pages";
 import type { Principal } from "@/lib/contracts/permissions";
@@ -90,10 +90,8 @@ export async function markRead(
     ON CONFLICT (reader, inbox) DO UPDATE SET up_to = greatest(inbox_marks.up_to, excluded.up_to) RETURNING up_to`;
   return {
     result: await countUnread(tx, inbox, row!.up_to),
-    subject: inbox.tenantId ? `tenants/${inbox.tenantId}/alerts` : "alerts",
-    tenantId: inbox.tenantId ?? undefined,
+    ...changeAt(inbox.tenantId, "alerts"),
     before: null,
     after: { upTo: String(row!.up_to) },
-    documents: [],
   };
 }

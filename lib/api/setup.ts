@@ -43,7 +43,7 @@ export async function completeSetup(input: SetupInput): Promise<User> {
     await tx.installation.updateMany({ data: { setupTokenHash: null } });
     const data = { id: newId("user"), name, email, role: ADMIN, passwordHash: await hashPassword(password) };
     const user = await tx.user.create({ data, select: USER_FIELDS });
-    const change = { result: user, subject: `users/${user.id}`, before: null, after: user, documents: [] };
+    const change = { subject: `people/${user.id}`, before: null, after: user };
     await writeAuditRows(tx, { actor: actorOf(user), action: "user.setup" }, [change]);
     return user;
   });

@@ -15,6 +15,20 @@ export interface Change<T> {
   afterCommit?: () => Promise<void>;
 }
 
+/** All that an audit row needs, for what is recorded without being a route's change. */
+export type Audited = Pick<Change<unknown>, "subject" | "tenantId" | "before" | "after">;
+
+export type Place = Pick<Change<unknown>, "subject" | "tenantId" | "documents">;
+
+/** Of something that is a tenant's or, with null, the operator's, and that gateways need not know of. */
+export function changeAt(tenantId: string | null, path: string): Place {
+  return {
+    subject: tenantId ? `tenants/${tenantId}/${path}` : path,
+    tenantId: tenantId ?? undefined,
+    documents: [],
+  };
+}
+
 export interface Author {
   actor: string;
   action: string;

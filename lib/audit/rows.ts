@@ -6,14 +6,10 @@ import { invalidField } from "@/lib/core/errors";
 import type { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { insertRows } from "@/lib/stores/rows";
-import type { Author, Change } from "./change";
+import type { Audited, Author } from "./change";
 
 /** A request that changed nothing, such as a repeated grant, leaves no row. */
-export async function writeAuditRows(
-  tx: Transaction,
-  author: Author,
-  changes: Change<unknown>[],
-): Promise<void> {
+export async function writeAuditRows(tx: Transaction, author: Author, changes: Audited[]): Promise<void> {
   const createdAt = new Date();
   const data = changes
     .filter(({ before, after }) => !isDeepStrictEqual(before, after))

@@ -19,3 +19,17 @@ export function toPage<T>(rows: T[], limit: number, cursorOf: (item: T) => strin
 export function belowCursor(cursor: string | undefined): { lt: bigint } | undefined {
   return cursor === undefined ? undefined : { lt: BigInt(cursor) };
 }
+
+/** The query for a page of rows by their creation, whose cursor is a row's id. */
+export function newestFirst({ cursor, limit }: PageQuery): {
+  orderBy: [{ createdAt: "desc" }, { id: "desc" }];
+  cursor?: { id: string };
+  skip?: number;
+  take: number;
+} {
+  return {
+    orderBy: [{ createdAt: "desc" }, { id: "desc" }],
+    ...(cursor && { cursor: { id: cursor }, skip: 1 }),
+    take: limit + 1,
+  };
+}

@@ -124,7 +124,7 @@ async function advance(
   if (next) return { step: next, cursor: null };
   const subject = `tenants/${tenantId}/erasure`;
   await writeAuditRows(tx, { actor: "system", action: "tenant.erased" }, [
-    { result: null, subject, tenantId, before: null, after: { finished: true }, documents: [] },
+    { subject, tenantId, before: null, after: { finished: true } },
   ]);
   return { finishedAt: new Date() };
 }

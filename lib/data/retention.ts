@@ -113,7 +113,7 @@ async function drop(row: RetiredMonth, signal: AbortSignal): Promise<boolean> {
       return true;
     const after = { month, calls: Number(row.calls) };
     await writeAuditRows(tx, { actor: "system", action: "calls.retire" }, [
-      { result: null, subject: "retention", before: null, after, documents: [] },
+      { subject: "retention", before: null, after },
     ]);
     await tx.$executeRaw`SELECT set_config('lock_timeout', ${DROP_PATIENCE}, true)`;
     await tx.$executeRawUnsafe(`DROP TABLE ${partitionOf(month)}`);

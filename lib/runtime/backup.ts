@@ -30,7 +30,7 @@ END $$`;
 
 function audit(action: string, file: string): Promise<void> {
   return writeAuditRows(db(), { actor: "command-line", action }, [
-    { result: null, subject: "installation", before: null, after: { file }, documents: [] },
+    { subject: "installation", before: null, after: { file } },
   ]);
 }
 

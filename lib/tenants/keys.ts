@@ -9,7 +9,7 @@ import {
   type KeyPatch,
   type NewKey,
 } from "@/lib/contracts/keys";
-import { toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
+import { newestFirst, toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
 import { patched } from "@/lib/contracts/patch";
 import { invalidField, SluiceError } from "@/lib/core/errors";
 import { hashSecret, KEY_PREFIX, newId, newSecret } from "@/lib/core/ids";
@@ -145,9 +145,7 @@ export async function listKeys(tx: Transaction, tenantId: string, query: PageQue
   const rows = await tx.key.findMany({
     where: { tenantId },
     include: withOldSecrets(),
-    orderBy: [{ createdAt: "desc" }, { id: "desc" }],
-    ...(query.cursor && { cursor: { id: query.cursor }, skip: 1 }),
-    take: query.limit + 1,
+    ...newestFirst(query),
   });
   return toPage(rows.map(viewOf), query.limit, (key) => key.id);
 }

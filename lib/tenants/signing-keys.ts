@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Change } from "@/lib/audit/change";
 import { signingKeyDocument, type SigningKeyDocument } from "@/lib/contracts/documents";
-import { toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
+import { newestFirst, toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
 import { MAX_SIGNING_KEYS, type NewSigningKey, type SigningKey } from "@/lib/contracts/signing-keys";
 import { SluiceError } from "@/lib/core/errors";
 import { seal, unseal } from "@/lib/stores/encryption";
@@ -53,16 +53,9 @@ function changeOf(before: SigningKeyRow | null, after: SigningKeyRow): Change<Si
   };
 }
 
-export async function listSigningKeys(
-  tx: Transaction,
-  { cursor, limit }: PageQuery,
-): Promise<Page<SigningKey>> {
-  const rows = await tx.signingKey.findMany({
-    orderBy: [{ createdAt: "desc" }, { id: "desc" }],
-    ...(cursor && { cursor: { id: cursor }, skip: 1 }),
-    take: limit + 1,
-  });
-  return toPage(rows.map(viewOf), limit, ({ id }) => id);
+export async function listSigningKeys(tx: Transaction, query: PageQuery): Promise<Page<SigningKey>> {
+  const rows = await tx.signingKey.findMany(newestFirst(query));
+  return toPage(rows.map(viewOf), query.limit, ({ id }) => id);
 }
 
 export async function createSigningKey(tx: Transaction, name: string): Promise<Change<NewSigningKey>> {

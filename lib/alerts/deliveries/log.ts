@@ -1,10 +1,10 @@
-import type { Change } from "@/lib/audit/change";
+import { changeAt, type Change } from "@/lib/audit/change";
 import type { Delivery, DeliveryQuery } from "@/lib/contracts/channels";
 import { belowCursor, toPage, type Page } from "@/lib/contracts/pages";
 import { SluiceError } from "@/lib/core/errors";
 import type { Alert, Delivery as DeliveryRow } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
-import { changeAt, requireChannel, type ChannelName } from "../channels";
+import { requireChannel, type ChannelName } from "../channels";
 import { newDelivery } from "./announce";
 
 const include = { alert: true };

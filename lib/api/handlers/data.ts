@@ -23,7 +23,7 @@ export const dataHandlers = {
     await requireTenant(reportsDb(), tenantId);
     const subject = `tenants/${tenantId}/archive`;
     await writeAuditRows(db(), { actor: principal.actor, action: "tenant.export" }, [
-      { result: null, subject, tenantId, before: null, after: { exported: true }, documents: [] },
+      { subject, tenantId, before: null, after: { exported: true } },
     ]);
     return archiveOf(tenantId, query.view ? asOwner(principal, tenantId) : principal);
   },

@@ -44,11 +44,9 @@ export async function mergeUsers(tx: Transaction, keeper: User, others: User[]):
   await tx.invitation.updateMany({ where: { issuerId: ids }, data: { issuerId: keeper.id } });
   await tx.user.deleteMany({ where: { id: ids } });
   const changes = others.map(({ id, email }) => ({
-    result: null,
     subject: `people/${id}`,
     before: { id, email },
     after: { id: keeper.id, email },
-    documents: [],
   }));
   await writeAuditRows(tx, { actor: actorOf(keeper), action: "user.merge" }, changes);
 }

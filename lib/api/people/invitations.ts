@@ -1,4 +1,4 @@
-import type { Change } from "@/lib/audit/change";
+import { changeAt, type Change, type Place } from "@/lib/audit/change";
 import type { Deleted } from "@/lib/contracts/fields";
 import type { Invitation, SentInvitation } from "@/lib/contracts/people";
 import type { Principal, Role } from "@/lib/contracts/permissions";
@@ -26,13 +26,7 @@ export function invitationOf({ id, email, role, mailed, expiresAt }: Row): Invit
   return { id, email, role: role as Role, mailed, expiresAt: expiresAt.toISOString() };
 }
 
-export function aboutInvitation({
-  id,
-  tenantId,
-}: Row): Pick<Change<unknown>, "subject" | "tenantId" | "documents"> {
-  const subject = `${tenantId ? `tenants/${tenantId}/` : ""}invitations/${id}`;
-  return { subject, tenantId: tenantId ?? undefined, documents: [] };
-}
+export const aboutInvitation = ({ id, tenantId }: Row): Place => changeAt(tenantId, `invitations/${id}`);
 
 /** What an invitation is to, in words. */
 export async function placeOf(tx: Transaction, tenantId: string | null, sender: string): Promise<string> {

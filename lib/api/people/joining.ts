@@ -68,7 +68,7 @@ export async function join(tx: Transaction, invitation: Invitation, user: User):
   else await tx.user.update({ where: { id: user.id }, data: { role } });
   const after = { person: user.id, email: user.email, role };
   await writeAuditRows(tx, { actor: actorOf(user), action: "invitation.accept" }, [
-    { result: null, ...aboutInvitation(invitation), before: invitationOf(invitation), after },
+    { ...aboutInvitation(invitation), before: invitationOf(invitation), after },
   ]);
 }
 

@@ -80,13 +80,7 @@ export async function completeReset(token: string, typed: string): Promise<Entry
     const user = reset.mailed ? await claimAddress(tx, email, reset.user.name) : reset.user;
     await replacePassword(tx, user.id, passwordHash);
     await writeAuditRows(tx, { actor: actorOf(user), action: "password.reset" }, [
-      {
-        result: null,
-        subject: `people/${user.id}`,
-        before: null,
-        after: { email, mailed: reset.mailed },
-        documents: [],
-      },
+      { subject: `people/${user.id}`, before: null, after: { email, mailed: reset.mailed } },
     ]);
     return openSession(tx, user.id);
   });

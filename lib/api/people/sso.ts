@@ -42,7 +42,7 @@ export function enterWithSso(
     const after = { ssoIssuer, ssoSubject };
     await tx.user.update({ where: { id: user.id }, data: after });
     await writeAuditRows(tx, { actor: actorOf(user), action: "user.bind" }, [
-      { result: null, subject: `people/${user.id}`, before: null, after, documents: [] },
+      { subject: `people/${user.id}`, before: null, after },
     ]);
     for (const invitation of invitations) await join(tx, invitation, user);
     return openSession(tx, user.id);

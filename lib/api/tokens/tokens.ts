@@ -1,5 +1,5 @@
-import type { Change } from "@/lib/audit/change";
-import { toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
+import { changeAt, type Change } from "@/lib/audit/change";
+import { newestFirst, toPage, type Page, type PageQuery } from "@/lib/contracts/pages";
 import type { Principal } from "@/lib/contracts/permissions";
 import { type ApiToken, grantableScopes, type NewToken, type TokenInput } from "@/lib/contracts/tokens";
 import { SluiceError } from "@/lib/core/errors";
@@ -31,11 +31,9 @@ function viewOf(row: TokenRow): ApiToken {
 function changeOf(before: TokenRow | null, after: TokenRow): Change<ApiToken> {
   return {
     result: viewOf(after),
-    subject: `${after.tenantId ? `tenants/${after.tenantId}/` : ""}api-tokens/${after.id}`,
-    tenantId: after.tenantId ?? undefined,
+    ...changeAt(after.tenantId, `api-tokens/${after.id}`),
     before: before && viewOf(before),
     after: viewOf(after),
-    documents: [],
   };
 }
 
@@ -47,9 +45,7 @@ export async function listTokens(
 ): Promise<Page<ApiToken>> {
   const rows = await tx.apiToken.findMany({
     where: { tenantId },
-    orderBy: [{ createdAt: "desc" }, { id: "desc" }],
-    ...(query.cursor && { cursor: { id: query.cursor }, skip: 1 }),
-    take: query.limit + 1,
+    ...newestFirst(query),
   });
   return toPage(rows.map(viewOf), query.limit, (token) => token.id);
 }

@@ -5,6 +5,7 @@ import {
 } from "@/lib/contracts/documents";
 import type { Model } from "@/lib/contracts/models";
 import type { RouteName } from "@/lib/contracts/versions";
+import { groupBy } from "@/lib/core/lists";
 import { defaultedIn } from "@/lib/pricing/sheets";
 import type { Model as ModelRow } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
@@ -30,15 +31,6 @@ export interface StoredModel extends ModelRow {
 /** Without an order, a list of routes means: fail over from each to the next. */
 function placeOf(route: StoredModel["routes"][number], position: number): { order: number; weight: number } {
   return { order: route.order ?? position, weight: route.weight ?? 1 };
-}
-
-export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 export async function readModels(tx: Transaction, ids?: string[], at?: Date): Promise<StoredModel[]> {

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Change } from "@/lib/audit/change";
-import { groupBy } from "@/lib/catalog/model-rows";
 import { MOST_BUDGETS, type BudgetInput } from "@/lib/contracts/budgets";
 import { SluiceError, within } from "@/lib/core/errors";
+import { groupBy } from "@/lib/core/lists";
 import type { Transaction } from "@/lib/stores/postgres";
 import { insertRows } from "@/lib/stores/rows";
 import { budgetAfter, changeOf, pathOf, requireSubject, type BudgetFields, type Owner } from "./budgets";

@@ -1,7 +1,7 @@
 import type { Change } from "@/lib/audit/change";
 import { typedStep } from "@/lib/catalog/catalogue/ratios";
 import { requireKnown } from "@/lib/catalog/changes";
-import { groupBy, readModels } from "@/lib/catalog/model-rows";
+import { readModels } from "@/lib/catalog/model-rows";
 import { getPlan } from "@/lib/catalog/plans";
 import {
   changeTimes,
@@ -18,6 +18,7 @@ import {
 import { liveRates, timeNow, writeRates, type RateStep } from "@/lib/catalog/versions";
 import { CATALOG_DOCUMENT, tenantDocument, type TenantDocument } from "@/lib/contracts/documents";
 import type { Exception, ExceptionInput, PriceListItem } from "@/lib/contracts/prices";
+import { groupBy } from "@/lib/core/lists";
 import { defaultedIn, withMarkup } from "@/lib/pricing/sheets";
 import { lockAlone, lockShared } from "@/lib/stores/locks";
 import { reportsDb, withTenant, type Transaction } from "@/lib/stores/postgres";

@@ -1,9 +1,10 @@
 import { readLiveCapacity } from "@/lib/admission/capacity";
-import { liveViewOf, ownedOf, sumOf, type LiveView } from "@/lib/catalog/capacity/live";
+import { liveViewOf, ownedOf, type LiveView } from "@/lib/catalog/capacity/live";
 import { publishedProvider } from "@/lib/catalog/providers";
 import type { PublishedProvider } from "@/lib/contracts/documents";
 import type { Ailment } from "@/lib/core/capacity";
 import type { ProviderLimitName } from "@/lib/core/limits";
+import { totalOf } from "@/lib/core/lists";
 import { MINUTE_MS, startOfSpan } from "@/lib/core/time";
 import type { ProviderMinute } from "@/lib/stores/generated/client";
 import { redis } from "@/lib/stores/redis";
@@ -76,8 +77,8 @@ export async function checkProviderLimits(check: Check<"provider_near_limit">): 
 
 export async function checkProviderHealth(check: Check<"provider_failing">): Promise<void> {
   const findings = (await look(check)).map(({ provider: { id }, health: { ailment }, minutes }) => {
-    const attempts = sumOf(minutes, (minute) => minute.attempts);
-    const errors = sumOf(minutes, (minute) => minute.errors);
+    const attempts = totalOf(minutes, (minute) => minute.attempts);
+    const errors = totalOf(minutes, (minute) => minute.errors);
     const percent = percentOf(errors, attempts || 1);
     const needsOperator = ailment !== null && ailment !== "failing";
     return {

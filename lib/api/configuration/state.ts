@@ -1,4 +1,4 @@
-import { groupBy, modelView, readModels, type StoredModel } from "@/lib/catalog/model-rows";
+import { modelView, readModels, type StoredModel } from "@/lib/catalog/model-rows";
 import { PLAN_DEFAULTS } from "@/lib/catalog/plans";
 import { sameRoute } from "@/lib/catalog/timelines";
 import { budgetInput } from "@/lib/contracts/budgets";
@@ -7,6 +7,7 @@ import { modelInput } from "@/lib/contracts/models";
 import { planInput } from "@/lib/contracts/plans";
 import { providerInput } from "@/lib/contracts/providers";
 import { tenantInput } from "@/lib/contracts/tenants";
+import { groupBy } from "@/lib/core/lists";
 import { isEmptyCredential } from "@/lib/stores/encryption";
 import { reportsDb, type Transaction } from "@/lib/stores/postgres";
 import { budgetView } from "@/lib/tenants/budgets";

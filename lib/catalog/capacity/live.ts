@@ -2,7 +2,7 @@ import { LISTED_TENANTS, type ProviderCapacity } from "@/lib/contracts/capacity"
 import type { PublishedProvider } from "@/lib/contracts/documents";
 import type { Ailment, GatewayReport, LiveBucket, LiveCapacity } from "@/lib/core/capacity";
 import { PROVIDER_LIMIT_NAMES, type ProviderLimitName } from "@/lib/core/limits";
-import { groupBy } from "../model-rows";
+import { groupBy, totalOf } from "@/lib/core/lists";
 
 export type LiveView = Pick<
   ProviderCapacity,
@@ -12,13 +12,10 @@ export type LiveView = Pick<
 /** Those that need the operator come first. */
 const AILMENTS: Ailment[] = ["credential_refused", "exhausted", "failing"];
 
-export const sumOf = <T>(items: T[], valueOf: (item: T) => number): number =>
-  items.reduce((sum, item) => sum + valueOf(item), 0);
-
 /** The percent of each limit that is reserved for a tenant or, under null, shared. */
 function partsOf({ reserved }: PublishedProvider): Map<string | null, number> {
   const parts = new Map<string | null, number>(reserved.map(({ tenant, percent }) => [tenant, percent]));
-  return parts.set(null, 100 - sumOf(reserved, ({ percent }) => percent));
+  return parts.set(null, 100 - totalOf(reserved, ({ percent }) => percent));
 }
 
 /** The account's limit, or else the sum of its groups' and models'. A learnt one is told from its parts. */
@@ -33,11 +30,11 @@ export function ownedOf(
     ({ group }) => group ?? "",
   );
   const wholes = [...groups].map(([group, known]) => {
-    const percent = sumOf(known, ({ reservedFor }) => parts.get(reservedFor)!);
+    const percent = totalOf(known, ({ reservedFor }) => parts.get(reservedFor)!);
     const typed = provider.groups.find((each) => each.name === group)?.limits[name];
-    return typed ?? Math.round((100 * sumOf(known, ({ limit }) => limit)) / percent);
+    return typed ?? Math.round((100 * totalOf(known, ({ limit }) => limit)) / percent);
   });
-  return provider.limits[name] ?? (sumOf(wholes, (limit) => limit) || null);
+  return provider.limits[name] ?? (totalOf(wholes, (limit) => limit) || null);
 }
 
 /** Redis has a bucket only while it is in use. A typed limit without one is shown as empty. */
@@ -82,7 +79,7 @@ function linesOf(providerId: string, reports: GatewayReport[]): LiveView["waitin
     .map((parts) => ({
       tenant: parts[0]!.tenant,
       lane: parts[0]!.lane,
-      calls: sumOf(parts, ({ calls }) => calls),
+      calls: totalOf(parts, ({ calls }) => calls),
       longestMs: Math.max(...parts.map(({ longestMs }) => longestMs)),
     }))
     .sort((a, b) => b.calls - a.calls || b.longestMs - a.longestMs);
@@ -95,7 +92,7 @@ export function liveViewOf(provider: PublishedProvider, { buckets, reports }: Li
     buckets: bucketsOf(provider, buckets),
     health: healthOf(provider.id, reports),
     waiting: lines.slice(0, LISTED_TENANTS),
-    waitingCalls: sumOf(lines, ({ calls }) => calls),
+    waitingCalls: totalOf(lines, ({ calls }) => calls),
     longestWaitMs: lines.reduce((longest, { longestMs }) => Math.max(longest, longestMs), 0),
   };
 }

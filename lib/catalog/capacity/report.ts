@@ -4,14 +4,14 @@ import type { PublishedProvider } from "@/lib/contracts/documents";
 import type { LiveCapacity } from "@/lib/core/capacity";
 import { messageOf, SluiceError } from "@/lib/core/errors";
 import { PROVIDER_LIMIT_NAMES, type ProviderLimitName } from "@/lib/core/limits";
+import { groupBy, totalOf } from "@/lib/core/lists";
 import { log } from "@/lib/core/log";
 import type { Transaction } from "@/lib/stores/postgres";
 import { redis } from "@/lib/stores/redis";
 import { readMinutes, readPeaks, readUsers, type Peaks } from "@/lib/usage/provider-rollups";
 import { windowOf } from "@/lib/usage/window";
-import { groupBy } from "../model-rows";
 import { publishedProvider } from "../providers";
-import { liveViewOf, ownedOf, sumOf, type LiveView } from "./live";
+import { liveViewOf, ownedOf, type LiveView } from "./live";
 import { readCustomers, type Cohort } from "./sold";
 
 const IDLE_MINUTE = { attempts: 0, provider429s: 0, errors: 0, inputTokens: 0, outputTokens: 0 };
@@ -58,8 +58,8 @@ function quotasOf(
     return {
       name,
       owned,
-      sold: sumOf(customers, ({ limits }) => limits[name][0] ?? 0),
-      unlimitedTenants: sumOf(customers, ({ tenants, limits }) => tenants - limits[name][1]),
+      sold: totalOf(customers, ({ limits }) => limits[name][0] ?? 0),
+      unlimitedTenants: totalOf(customers, ({ tenants, limits }) => tenants - limits[name][1]),
       peakDay,
       peakWeek,
       headroomDay: headroom(peakDay),
@@ -90,7 +90,7 @@ export async function readCapacity(tx: Transaction): Promise<Capacity> {
       start: new Date(startMs).toISOString(),
     }));
     const recent = (name: keyof typeof IDLE_MINUTE): number =>
-      sumOf(points.slice(-USER_MINUTES), (point) => point[name]);
+      totalOf(points.slice(-USER_MINUTES), (point) => point[name]);
     return {
       ...{ id, vendor, region, tenant, ...view, points },
       users: users.filter((user) => user.provider === id),
@@ -99,7 +99,7 @@ export async function readCapacity(tx: Transaction): Promise<Capacity> {
         inputTokens: recent("inputTokens"),
         outputTokens: recent("outputTokens"),
       },
-      tenantCount: sumOf(cohorts, ({ tenants }) => tenants),
+      tenantCount: totalOf(cohorts, ({ tenants }) => tenants),
       quotas: quotasOf(
         provider,
         view.buckets,

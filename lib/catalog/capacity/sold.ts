@@ -1,7 +1,7 @@
 import type { PublishedProvider } from "@/lib/contracts/documents";
 import type { ProviderLimitName } from "@/lib/core/limits";
+import { groupBy } from "@/lib/core/lists";
 import type { Transaction } from "@/lib/stores/postgres";
-import { groupBy } from "../model-rows";
 
 /** Tenants that reach the same providers, taken together. */
 export interface Cohort {

@@ -1,7 +1,7 @@
 import { readLiveCapacity } from "@/lib/admission/capacity";
-import { groupBy } from "@/lib/catalog/model-rows";
 import type { Blocker } from "@/lib/contracts/support";
 import type { LiveCapacity } from "@/lib/core/capacity";
+import { groupBy } from "@/lib/core/lists";
 import { Refusal, type RefusalCode } from "@/lib/core/refusals";
 import type { Offer } from "@/lib/gateway/offer";
 import { fromNow, named, withCode, type LiveEvidence } from "./evidence";

@@ -1,5 +1,5 @@
-import { groupBy } from "@/lib/catalog/model-rows";
 import type { Finding } from "@/lib/contracts/explain";
+import { groupBy } from "@/lib/core/lists";
 import { DAY_MS, HOUR_MS } from "@/lib/core/time";
 import { withTenant, type Transaction } from "@/lib/stores/postgres";
 import { roundDown, type Period } from "@/lib/usage/grains";

@@ -1,4 +1,3 @@
-import { groupBy } from "@/lib/catalog/model-rows";
 import type { PriceSheet } from "@/lib/contracts/documents";
 import {
   CAUSES,
@@ -7,6 +6,7 @@ import {
   type Mover,
   type PeriodExplanation,
 } from "@/lib/contracts/explain";
+import { groupBy } from "@/lib/core/lists";
 import { formatDecimal } from "@/lib/core/money";
 import { NOTHING, type Sums } from "@/lib/usage/sums";
 import { splitChange, type Lot } from "./causes";

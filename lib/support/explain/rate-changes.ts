@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { groupBy } from "@/lib/catalog/model-rows";
 import type { PriceSheet } from "@/lib/contracts/documents";
 import type { Finding } from "@/lib/contracts/explain";
 import { DOLLARS } from "@/lib/core/amounts";
+import { groupBy } from "@/lib/core/lists";
 import { formatParts } from "@/lib/pricing/unit-prices";
 import type { Rate } from "@/lib/stores/generated/client";
 import { reportsDb, withTenant } from "@/lib/stores/postgres";

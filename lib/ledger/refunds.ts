@@ -32,10 +32,13 @@ function sharesOf(tenantId: string, calls: CallSet, amount: Nanos): Prisma.Sql {
         SELECT id, entry_seq, charge, charge AS standing FROM calls WHERE tenant_id = ${tenantId} AND ${isAmong(calls)}
         UNION ALL SELECT id, NULL, 0, amount FROM (${adjustmentsOf(tenantId, calls)}) AS changes) AS parts
       GROUP BY id HAVING sum(standing) > 0),
-    whole AS (SELECT sum(standing) AS total, least(sum(standing), ${amount}::bigint) AS back FROM standing)
+    summed AS (
+      SELECT *, sum(standing) OVER (ORDER BY id) AS running, (SELECT sum(standing) FROM standing) AS total,
+        (SELECT least(sum(standing), ${amount}::bigint) FROM standing) AS back
+      FROM standing)
     SELECT id, entry_seq, charge, div(running * back, total) AS upto,
       (div(running * back, total) - div((running - standing) * back, total))::bigint AS amount
-    FROM (SELECT *, sum(standing) OVER (ORDER BY id) AS running FROM standing) AS summed, whole`;
+    FROM summed`;
 }
 
 /**

@@ -1,34 +1,14 @@
 import { DateTime } from "luxon";
 import type { BurnDown } from "@/lib/contracts/billing";
-import { formatDecimal, parseDecimal, type Nanos } from "@/lib/core/money";
-import type { Account } from "@/lib/ledger/account";
+import { formatDecimal, parseDecimal } from "@/lib/core/money";
 import { readAccounts } from "@/lib/ledger/accounts";
-import { reportsDb, withTenant, type Statements } from "@/lib/stores/postgres";
+import { reportsDb, withTenant } from "@/lib/stores/postgres";
 import { getTenant } from "@/lib/tenants/tenants";
 import { playForward, readBurnRate } from "./forecast";
 import { readMonthlyTerms } from "./monthly";
+import { readBalancesBefore } from "./past-balances";
 
 const DAYS_EACH_WAY = 30;
-
-/** Entries are numbered in the order of posting, so halving finds each in some twenty lookups, with no index on time. */
-async function readBalancesAt(
-  tx: Statements,
-  { tenantId, seq }: Account,
-  timesMs: number[],
-): Promise<Nanos[]> {
-  const rows = await tx.$queryRaw<{ balance: bigint }[]>`
-    WITH RECURSIVE search(at, low, high) AS (
-      SELECT to_timestamp(ms::float8 / 1000), 0::bigint, ${seq}::bigint
-      FROM json_array_elements_text(${JSON.stringify(timesMs)}::json) AS ms
-      UNION ALL
-      SELECT at, CASE WHEN created_at < at THEN seq ELSE low END, CASE WHEN created_at < at THEN high ELSE seq - 1 END
-      FROM search, LATERAL (
-        SELECT seq, created_at FROM entries WHERE tenant_id = ${tenantId} AND seq = (low + high + 1) / 2 LIMIT 1) AS middle
-      WHERE low < high)
-    SELECT coalesce((SELECT balance_after FROM entries WHERE tenant_id = ${tenantId} AND seq = low), 0) AS balance
-    FROM search WHERE low = high ORDER BY at`;
-  return rows.map(({ balance }) => balance);
-}
 
 export async function getBurnDown(tenantId: string): Promise<BurnDown> {
   const { timeZone, terms } = await getTenant(tenantId);
@@ -43,8 +23,12 @@ export async function getBurnDown(tenantId: string): Promise<BurnDown> {
   );
   const { account, closes, burnRate } = await withTenant(tenantId, async (tx) => {
     const account = (await readAccounts(tx, [tenantId]))[0]!;
-    const past = await readBalancesAt(tx, account, starts.slice(1, DAYS_EACH_WAY + 1));
-    return { account, closes: [...past, account.balance], burnRate: await readBurnRate(tx, tenantId, nowMs) };
+    const past = await readBalancesBefore(tx, tenantId, starts.slice(1, DAYS_EACH_WAY + 1));
+    return {
+      account,
+      closes: [...past, account].map(({ balance }) => balance),
+      burnRate: await readBurnRate(tx, tenantId, nowMs),
+    };
   });
   const creditLimit = parseDecimal(terms.creditLimit);
   // The charges of an observed tenant's past say nothing of its future, which is free.

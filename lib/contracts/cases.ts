@@ -105,6 +105,7 @@ const reading = { method: "GET", permission: "cases:read" } as const;
 const ours = z.object({ case: slug });
 const theirs = tenantParams.extend(ours.shape);
 const writing = { method: "POST", body: z.strictObject({ text: paragraphs }), output: message } as const;
+
 export const caseRoutes = {
   listAllCases: {
     ...reading,

@@ -1,3 +1,4 @@
+import { readBalancesBefore } from "@/lib/billing/past-balances";
 import { getPlan } from "@/lib/catalog/plans";
 import type { Budget } from "@/lib/contracts/budgets";
 import { boosted, termsOf, type Terms } from "@/lib/contracts/documents";
@@ -55,28 +56,6 @@ async function budgetsAt(path: string, tenantId: string | null, at: Date): Promi
   return [...budgets.values()].filter((budget) => budget !== null);
 }
 
-/** Entries are posted in the order of their numbers, so halving finds the last by `at` without an index on time. */
-async function balanceAt(
-  tx: Transaction,
-  tenantId: string,
-  at: Date,
-): Promise<Pick<TenantPast, "balance" | "entry">> {
-  const [entry] = await tx.$queryRaw<{ seq: bigint; balance: bigint; postedAt: Date }[]>`
-    WITH RECURSIVE bounds(low, high) AS (
-      SELECT 0::bigint, seq FROM accounts WHERE tenant_id = ${tenantId}
-      UNION ALL
-      SELECT CASE WHEN posted THEN middle ELSE low END, CASE WHEN posted THEN high ELSE middle - 1 END
-      FROM bounds, LATERAL (SELECT (low + high + 1) / 2 AS middle) AS halved,
-        LATERAL (SELECT (SELECT created_at <= ${at} FROM entries WHERE tenant_id = ${tenantId} AND seq = middle) AS posted OFFSET 0) AS probed
-      WHERE low < high)
-    SELECT seq, balance_after AS balance, created_at AS "postedAt" FROM entries
-    WHERE tenant_id = ${tenantId} AND seq = (SELECT max(low) FROM bounds)`;
-  return {
-    balance: formatDecimal(entry?.balance ?? 0n),
-    entry: entry ? { seq: Number(entry.seq), postedAt: entry.postedAt.toISOString() } : null,
-  };
-}
-
 async function boostsAt(
   tx: Transaction,
   tenantId: string,
@@ -117,11 +96,13 @@ export async function readTenantPast(tenantId: string, moment?: string): Promise
   );
   return withTenant(tenantId, async (tx) => {
     const boosts = await boostsAt(tx, tenantId, at);
+    const last = (await readBalancesBefore(tx, tenantId, [at.getTime() + 1]))[0]!;
     return {
       ...{ at: at.toISOString(), plan: plan.id, suspended: tenant.suspended, observe, markupPercent },
       ...{ creditLimit, monthlyGrant: plan.monthlyGrant, budgets },
       ...{ standing: limits, inForce: boosted(limits, boosts), boosts },
-      ...(await balanceAt(tx, tenantId, at)),
+      balance: formatDecimal(last.balance),
+      entry: last.postedAt && { seq: Number(last.seq), postedAt: last.postedAt.toISOString() },
     };
   });
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { decimal, deleted, dollars, listOf, MOST_ALLOWANCE, positive, slug, text, whole } from "./fields";
+import { deleted, dollars, listOf, MOST_ALLOWANCE, positive, slug, text, whole } from "./fields";
 import { operatorOnly } from "./operator-only";
 import { createOnlyHeaders, type Route } from "./route";
 import { tenantParams } from "./tenants";

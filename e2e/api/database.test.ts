@@ -1,5 +1,8 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { useStoresInProcess, type Stores } from "@/e2e/support/stores";
+import { MINUTE_MS } from "@/lib/core/time";
+import { commitAndPublish } from "@/lib/publishing/commit";
+import { closeRedis } from "@/lib/stores/redis";
 import { closePostgres, withTenant } from "@/lib/stores/postgres";
 
 let stores: Stores;
@@ -15,7 +18,7 @@ beforeAll(async () => {
     INSERT INTO keys (id, tenant_id, name, hash, hint) SELECT id, id, id, id, id FROM tenants`);
 });
 afterAll(async () => {
-  await closePostgres();
+  await Promise.all([closePostgres(), closeRedis()]);
   await stores.stop();
 });
 
@@ -76,4 +79,14 @@ test("an alert that commits late is numbered last, so that no inbox has read pas
   await late.query("COMMIT");
   late.release();
   expect(await column("SELECT key FROM alerts ORDER BY id")).toEqual(["prompt", "late"]);
+});
+
+test("a change may take minutes, as applying thousands of tenants does on a busy machine", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  await commitAndPublish(async (tx) => {
+    await vi.advanceTimersByTimeAsync(5 * MINUTE_MS);
+    await tx.plan.create({ data: { id: "slow" } });
+  });
+  expect(await column("SELECT id FROM plans ORDER BY id")).toEqual(["pro", "slow"]);
 });

@@ -2,7 +2,7 @@ import type { Author, Change } from "@/lib/audit/change";
 import { writeAuditRows } from "@/lib/audit/rows";
 import { messageOf } from "@/lib/core/errors";
 import { log } from "@/lib/core/log";
-import { db, type Transaction } from "@/lib/stores/postgres";
+import { changeTransaction, type Transaction } from "@/lib/stores/postgres";
 import { markPending } from "./outbox";
 import { publishPending } from "./publish";
 
@@ -24,7 +24,7 @@ export async function recordChange<T>(tx: Transaction, author: Author, change: C
 }
 
 export async function commitAndPublish<T>(apply: (tx: Transaction) => Promise<T>): Promise<Committed<T>> {
-  const result = await db().$transaction(apply);
+  const result = await changeTransaction(apply);
   try {
     await publishPending();
     return { result, published: true };

@@ -3,6 +3,7 @@ import { Pool, TypeOverrides, types as pgTypes, type PoolConfig } from "pg";
 import { log } from "@/lib/core/log";
 import { requiredSetting } from "@/lib/core/settings";
 import { singleton } from "@/lib/core/singleton";
+import { MINUTE_MS } from "@/lib/core/time";
 import { Prisma, PrismaClient } from "./generated/client";
 import { Connection, postgresAt } from "./postgres-connection";
 
@@ -89,6 +90,11 @@ async function rawTransaction<T>(pool: Pool, work: (tx: Statements) => Promise<T
 }
 
 export const db = singleton("db", () => connect(10, 30_000));
+
+/** For a change, which may cover thousands of tenants. Each statement and each pause keeps its own limit. */
+export function changeTransaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+  return db().$transaction(work, { timeout: 10 * MINUTE_MS });
+}
 
 /** A pool of its own, so that charts and lists can never starve booking or an admin's change. */
 export const reportsDb = singleton("reportsDb", () => connect(4, 15_000));

@@ -7,7 +7,7 @@ import { deleteProvider, putProvider } from "@/lib/catalog/providers";
 import type { Applied, ConfigurationInput } from "@/lib/contracts/configuration";
 import { within } from "@/lib/core/errors";
 import { requireNotErased } from "@/lib/data/erasure";
-import { db, type Transaction } from "@/lib/stores/postgres";
+import { changeTransaction, type Transaction } from "@/lib/stores/postgres";
 import { putBudgets, type BudgetsOfOwner } from "@/lib/tenants/budgets-in-bulk";
 import { lockTenants, putTenants, together } from "@/lib/tenants/bulk";
 import { applyModel, applyProvider, type PutProvider } from "./catalog";
@@ -86,15 +86,13 @@ export async function applyConfiguration(
 /** Applies it and rolls back, so it refuses whatever applying would. */
 export async function previewConfiguration(input: ConfigurationInput): Promise<Applied> {
   let applied: Applied | undefined;
-  await db()
-    .$transaction(async (tx) => {
-      const change = await applyConfiguration(tx, input);
-      await requireNotErased(tx, change);
-      applied = change.result;
-      throw new Error("A preview keeps nothing.");
-    })
-    .catch((error: unknown) => {
-      if (!applied) throw error;
-    });
+  await changeTransaction(async (tx) => {
+    const change = await applyConfiguration(tx, input);
+    await requireNotErased(tx, change);
+    applied = change.result;
+    throw new Error("A preview keeps nothing.");
+  }).catch((error: unknown) => {
+    if (!applied) throw error;
+  });
   return applied!;
 }

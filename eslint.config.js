@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import next from "eslint-config-next/core-web-vitals";
 import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
@@ -19,6 +20,11 @@ const ROWS = [
   ["simulator"],
 ];
 const ROOMS = ROWS.flat();
+const unlisted = readdirSync(`${import.meta.dirname}/lib`).find(
+  (name) => !name.startsWith(".") && !ROOMS.includes(name),
+);
+if (unlisted) throw new Error(`Give lib/${unlisted} its row in eslint.config.js and docs/architecture.md.`);
+
 const TESTS = ["e2e/**", "**/*.test.ts"];
 
 /** Lets the files in `folder` import only the `allowed` folders of the project. */
@@ -39,7 +45,17 @@ function importsOf(folder, allowed) {
   return {
     files: [`${folder}/**`],
     ignores: TESTS,
-    rules: { "no-restricted-imports": ["error", { patterns }] },
+    rules: {
+      "no-restricted-imports": ["error", { patterns }],
+      // That rule does not see `import()`.
+      "no-restricted-syntax": [
+        "error",
+        ...patterns.map(({ regex, message }) => ({
+          selector: `ImportExpression[source.value=/${regex.replaceAll("/", "\\x2f")}/]`,
+          message,
+        })),
+      ],
+    },
   };
 }
 

@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { SHORT_LIVED } from "./e2e/support/node-flags.js";
 
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
@@ -10,6 +11,7 @@ export default defineConfig({
   ],
   test: {
     maxWorkers: 3,
+    execArgv: SHORT_LIVED,
     testTimeout: 60_000,
     hookTimeout: 120_000,
     projects: [

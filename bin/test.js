@@ -1,21 +1,32 @@
+import { exec } from "node:child_process";
+import { promisify } from "node:util";
 import { prepareCheckout } from "./checkout.js";
-import { main, runTool } from "./commands.js";
+import { main, ROOT, runTool } from "./commands.js";
 
-/** @type {[doing: string, tool: string, ...args: string[]][]} */
-const CHECKS = [
-  ["Checking the format", "prettier", "--check", "."],
-  ["Linting", "eslint", "--max-warnings", "0"],
-  ["Checking types", "tsc"],
-  ["Running the unit and system tests", "vitest", "run"],
-  ["Running the browser tests", "playwright", "test"],
-];
+/** Each keeps one core busy, so they run side by side. */
+const STATIC_CHECKS = ["prettier --check .", "eslint --max-warnings 0", "tsc"];
+
+/** @returns {Promise<void>} */
+async function checkStatically() {
+  const results = await Promise.allSettled(
+    STATIC_CHECKS.map((check) =>
+      promisify(exec)(`node_modules/.bin/${check}`, { cwd: ROOT, maxBuffer: 2 ** 26 }),
+    ),
+  );
+  const failures = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
+  if (failures.length > 0)
+    throw new Error(failures.map(({ message, stdout }) => message + stdout).join("\n"));
+}
 
 await main(async () => {
   await prepareCheckout({ dashboard: true });
   const { ensureChromium } = await import("./chromium.js");
   ensureChromium();
-  for (const [doing, tool, ...args] of CHECKS) {
-    console.log(`\n${doing}...`);
-    runTool(tool, args, { env: { NODE_ENV: "test" } });
-  }
+  Object.assign(process.env, { NODE_ENV: "test" });
+  console.log("\nChecking the format, linting and checking types...");
+  await checkStatically();
+  console.log("\nRunning the unit and system tests...");
+  runTool("vitest", ["run"]);
+  console.log("\nRunning the browser tests...");
+  runTool("playwright", ["test"]);
 });

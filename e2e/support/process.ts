@@ -1,6 +1,7 @@
 import { spawn, type SpawnOptions } from "node:child_process";
 import { PACKAGE_ROOT } from "@/lib/runtime/package-root";
 import { waitFor } from "@/lib/core/waiting";
+import { SHORT_LIVED } from "./node-flags.js";
 
 export type Env = Record<string, string | undefined>;
 export type TestProcess = ReturnType<typeof launch>;
@@ -10,7 +11,7 @@ const OURS = /^(SLUICE_|OTEL_|VITEST|(DATABASE_URL|REDIS_URL|PORT|NODE_ENV|NODE_
 /** Starts a program in the checkout. It inherits none of the developer's own Sluice settings. */
 export function launch(program: string, args: string[], env: Env, options: SpawnOptions = {}) {
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !OURS.test(name)));
-  const child = spawn(program, args, {
+  const child = spawn(program, program === process.execPath ? [...SHORT_LIVED, ...args] : args, {
     cwd: PACKAGE_ROOT,
     env: { ...inherited, NEXT_TELEMETRY_DISABLED: "1", ...env } as NodeJS.ProcessEnv,
     stdio: ["ignore", "pipe", "pipe"],

@@ -46,7 +46,13 @@ const config = {
       headers: [{ key: "strict-transport-security", value: "max-age=31536000" }],
     },
   ],
-  turbopack: { rules: { "*.lua": { type: "text" } } },
+  turbopack: {
+    rules: {
+      "*.lua": { type: "text" },
+      // Or each page would load and build every schema of the API, only to learn its paths.
+      "**/lib/client/endpoints.ts": { loaders: ["./bin/inline-loader.js"] },
+    },
+  },
 };
 
 export default config;

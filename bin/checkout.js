@@ -66,6 +66,7 @@ const DASHBOARD = {
     "instrumentation.ts",
     "next.config.js",
     "postcss.config.mjs",
+    "bin/inline-loader.js",
     "bin/portable.js",
   ],
   output: ".next",

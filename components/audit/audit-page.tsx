@@ -14,12 +14,12 @@ import { Input, Options, Select } from "@/components/ui/controls";
 import { type Column, DataTable, RowButton } from "@/components/ui/data-table";
 import { EmptyState } from "@/components/ui/states";
 import { Faint, Mono } from "@/components/ui/text";
+import { ENDPOINTS } from "@/lib/client/endpoints";
 import type { AuditRow } from "@/lib/contracts/audit";
-import { routes } from "@/lib/contracts/routes";
 import { AuditDialog } from "./audit-dialog";
 import { changedFields } from "./differences";
 
-const ACTIONS = Object.values(routes).flatMap((route) => ("action" in route ? route.action : []));
+const ACTIONS = Object.values(ENDPOINTS).flatMap(({ action }) => action ?? []);
 
 function summaryOf(row: AuditRow): string {
   if (!row.before) return "Created";

@@ -4,13 +4,12 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Check } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
-import { Permitted } from "@/components/access/principal";
 import { api } from "@/components/data/api";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
 import { Link } from "@/components/ui/link";
-import { FIRST_RUN_STEPS, type FirstRunStep } from "@/lib/contracts/first-run";
+import { FIRST_RUN_STEPS, type FirstRun, type FirstRunStep } from "@/lib/contracts/first-run";
 import { SECOND_MS } from "@/lib/core/time";
 import { TrialCall } from "./trial-call";
 
@@ -56,19 +55,24 @@ function Mark({ done, number }: { done: boolean; number: number }): ReactNode {
   );
 }
 
-function Checklist(): ReactNode {
+/**
+ * From an empty installation to its first charged call. Nothing once that is made, or it is dismissed.
+ * `initial` comes with the page, which the list would otherwise push down.
+ */
+export function FirstRunChecklist({ initial }: { initial: FirstRun }): ReactNode {
   // The call that ends the checklist must not take its own charge off the page.
   const [called, setCalled] = useState(false);
   const { data } = useQuery({
     queryKey: ["first-run"],
     queryFn: () => api.getFirstRun(),
+    initialData: initial,
     refetchInterval: ({ state }) => called && !state.data?.done.call && SECOND_MS,
   });
   const dismiss = useMutation({
     mutationFn: () => api.putFirstRun({ body: { dismissed: true } }),
     onError: ({ message }) => toast.error(message),
   });
-  if (!data || data.dismissed || (data.done.call && !called)) return null;
+  if (data.dismissed || (data.done.call && !called)) return null;
   const { done, tenant } = data;
   const next = FIRST_RUN_STEPS.find((step) => !done[step]);
   return (
@@ -112,14 +116,5 @@ function Checklist(): ReactNode {
         })}
       </ol>
     </Card>
-  );
-}
-
-/** From an empty installation to its first charged call. Nothing once that is made, or it is dismissed. */
-export function FirstRunChecklist(): ReactNode {
-  return (
-    <Permitted to="preferences:write">
-      <Checklist />
-    </Permitted>
   );
 }

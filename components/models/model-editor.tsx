@@ -12,12 +12,11 @@ import type { EditorProps } from "@/components/shell/catalog-page";
 import { Button, IconButton } from "@/components/ui/button";
 import { FieldGroup, FieldRow } from "@/components/ui/field";
 import { DEFAULT_CONTEXT_WINDOW, DEFAULT_MAX_IMAGE_TOKENS } from "@/lib/contracts/documents";
-import { type Model, modelInput } from "@/lib/contracts/models";
-import { routes } from "@/lib/contracts/routes";
+import { type Model, modelInput, modelRoutes } from "@/lib/contracts/models";
 import { blankRoute, modelBody, type ModelValues, modelValues } from "./model-values";
 
 async function save(values: ModelValues, existing?: Model): Promise<Model> {
-  const params = routes.putModel.params.parse(values);
+  const params = modelRoutes.putModel.params.parse(values);
   const body = modelInput.parse(modelBody(values, existing));
   return api.putModel({ params, body, headers: existing ? {} : CREATE_ONLY });
 }

@@ -18,8 +18,12 @@ import type { EditorProps } from "@/components/shell/catalog-page";
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { FieldRow } from "@/components/ui/field";
 import { Fold } from "@/components/ui/fold";
-import { type OwnProvider, type OwnProviderInput, ownProviderInput } from "@/lib/contracts/own-providers";
-import { routes } from "@/lib/contracts/routes";
+import {
+  type OwnProvider,
+  type OwnProviderInput,
+  ownProviderInput,
+  ownProviderRoutes,
+} from "@/lib/contracts/own-providers";
 import { PROVIDER_LIMIT_NAMES, type ProviderLimitName } from "@/lib/core/limits";
 
 interface Values extends Pick<OwnProvider, "vendor" | "protocol" | "baseUrl"> {
@@ -58,7 +62,7 @@ function bodyOf({ vendor, protocol, baseUrl, apiKey, region, limits, options }: 
 }
 
 function save(tenant: string, values: Values, existing?: OwnProvider): Promise<OwnProvider> {
-  const params = routes.putOwnProvider.params.parse({ tenant, provider: values.provider });
+  const params = ownProviderRoutes.putOwnProvider.params.parse({ tenant, provider: values.provider });
   const whole = bodyOf(values);
   const body = existing ? changesOf(bodyOf(valuesOf(existing)), whole) : whole;
   // Left out, the vendor would be told anew from these.

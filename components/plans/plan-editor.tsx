@@ -25,8 +25,7 @@ import type { EditorProps } from "@/components/shell/catalog-page";
 import { FieldGroup, FieldRow } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { DEFAULT_MAX_WAIT_MS } from "@/lib/contracts/documents";
-import { type Plan, type PlanInput, planInput } from "@/lib/contracts/plans";
-import { routes } from "@/lib/contracts/routes";
+import { type Plan, type PlanInput, planInput, planRoutes } from "@/lib/contracts/plans";
 import { SluiceError } from "@/lib/core/errors";
 import { CreditFields, PlanBudgets } from "./plan-money";
 import { RESTRICTIONS, useRestrictionChoices } from "./restrictions";
@@ -91,7 +90,7 @@ async function save(
   existing: Plan | undefined,
   headers: { "if-match": string } | typeof CREATE_ONLY,
 ): Promise<Plan> {
-  const params = routes.putPlan.params.parse(values);
+  const params = planRoutes.putPlan.params.parse(values);
   const changes = changesOf(bodyOf(valuesOf(existing)), bodyOf(values));
   if (changes.models?.length === 0) throw new SluiceError("invalid_request", "Choose at least one model.");
   const body = planInput.parse(changes);

@@ -5,8 +5,7 @@ import { countOf, formatCount, formatDuration, formatPercent } from "@/component
 import { useTenantId } from "@/components/tenants/use-tenant-id";
 import { Notice } from "@/components/ui/notice";
 import type { TermsView } from "@/lib/contracts/fields";
-import type { Replay } from "@/lib/contracts/quotas";
-import { routes } from "@/lib/contracts/routes";
+import { quotaRoutes, type Replay } from "@/lib/contracts/quotas";
 import { LIMIT_LABELS } from "@/lib/core/limits";
 
 const TYPING_PAUSE_MS = 300;
@@ -28,7 +27,7 @@ function sentenceOf({ calls, delayed, refused, longestWaitMs, tightest }: Replay
 export function ReplayNote({ limits, maxWaitMs }: Pick<TermsView, "limits" | "maxWaitMs">): ReactNode {
   const tenant = useTenantId();
   const { concurrency, ...buckets } = limits;
-  const query = routes.getReplay.query.safeParse({ ...buckets, maxWaitMs }).data;
+  const query = quotaRoutes.getReplay.query.safeParse({ ...buckets, maxWaitMs }).data;
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["replay", tenant, query],
     queryFn: async ({ signal }) => {

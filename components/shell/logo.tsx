@@ -5,7 +5,7 @@ import { createContext, type ReactNode, useContext } from "react";
 import type { Brand } from "@/lib/contracts/portal";
 
 export const SLUICE: Brand = { name: "Sluice", logo: null };
-// Spelt out, since the table of routes would bring every contract to the sign-in page.
+// Spelt out, so that the sign-in page need not load the API's client.
 const LOGO_PATH = "/api/v1/portal/logo";
 
 const BrandContext = createContext(SLUICE);

@@ -8,8 +8,12 @@ import { FormDialog } from "@/components/forms/form-dialog";
 import { Notice } from "@/components/ui/notice";
 import { Skeleton } from "@/components/ui/states";
 import { hrefOf } from "@/lib/client/client";
-import { type ImportSummary, MAX_IMPORT_MEGABYTES, MAX_IMPORT_ROWS } from "@/lib/contracts/imports";
-import { routes } from "@/lib/contracts/routes";
+import {
+  importRoutes,
+  type ImportSummary,
+  MAX_IMPORT_MEGABYTES,
+  MAX_IMPORT_ROWS,
+} from "@/lib/contracts/imports";
 import { ImportRows } from "./import-rows";
 
 export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
@@ -19,7 +23,7 @@ export function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
     queryKey: ["import", picked?.atMs],
     queryFn: () => {
       const { file } = picked!;
-      if (file.size > routes.previewImport.upload.maxBytes)
+      if (file.size > importRoutes.previewImport.upload.maxBytes)
         throw new Error(`The file is over ${MAX_IMPORT_MEGABYTES} MB.`);
       return api.previewImport({ file });
     },

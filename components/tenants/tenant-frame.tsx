@@ -17,7 +17,7 @@ import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Menu } from "@/components/ui/menu";
-import { EmptyState, ErrorState, Skeleton } from "@/components/ui/states";
+import { EmptyState, ErrorState } from "@/components/ui/states";
 import { Mono } from "@/components/ui/text";
 import type { Tenant } from "@/lib/contracts/tenants";
 import { RenameDialog, ResumeDialog, SuspendDialog, type TenantDialogProps } from "./tenant-dialogs";
@@ -70,7 +70,7 @@ function NoSuchTenant({ id }: { id: string }): ReactNode {
 }
 
 /** The header and tabs around each part of a tenant's page. The parts load beside it, not after it. */
-export function TenantFrame({ children }: { children: ReactNode }): ReactNode {
+export function TenantFrame({ name, children }: { name?: string | null; children: ReactNode }): ReactNode {
   const id = useTenantId();
   const query = useTenant(id);
   const { data: tenant, error } = query;
@@ -84,7 +84,7 @@ export function TenantFrame({ children }: { children: ReactNode }): ReactNode {
   return (
     <>
       <PageHeader
-        title={tenant ? (tenant.name ?? id) : <Skeleton className="h-5 w-40" />}
+        title={(tenant ? tenant.name : name) ?? id}
         badges={tenant && <TenantStatus tenant={tenant} />}
         description={
           <>

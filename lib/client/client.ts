@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import { API_PREFIX, errorAnswer, PUBLISHED_HEADER, type Output, type Route } from "@/lib/contracts/route";
-import { routes, type RouteId, type Routes } from "@/lib/contracts/routes";
+import type { RouteId, Routes } from "@/lib/contracts/routes";
 import { SluiceError } from "@/lib/core/errors";
+import { type Endpoint, ENDPOINTS } from "./endpoints";
 
 export type Input<R extends Route> = { [Part in ("params" | "body") & keyof R]: z.input<R[Part]> } & {
   [Part in ("query" | "headers") & keyof R]?: z.input<R[Part]>;
@@ -37,15 +38,17 @@ function filledIn(values: object = {}): [string, string][] {
     .map(([name, value]) => [name, String(value)]);
 }
 
-function pathOf(route: Route, { params = {}, query }: AnyInput): string {
-  const path = route.path.replace(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent(params[name] ?? ""));
+function pathOf(endpoint: Endpoint, { params = {}, query }: AnyInput): string {
+  const path = endpoint.path.replace(/\{(\w+)\}/g, (_, name: string) =>
+    encodeURIComponent(params[name] ?? ""),
+  );
   const search = new URLSearchParams(filledIn(query)).toString();
   return `${API_PREFIX}${path}${search && "?"}${search}`;
 }
 
 /** For a link to a route that answers with a file. */
 export function hrefOf<Id extends RouteId>(id: Id, input: Input<Routes[Id]>): string {
-  return pathOf(routes[id], input as AnyInput);
+  return pathOf(ENDPOINTS[id], input as AnyInput);
 }
 
 async function errorOf(response: Response): Promise<SluiceError> {
@@ -55,13 +58,13 @@ async function errorOf(response: Response): Promise<SluiceError> {
     : new SluiceError("unavailable", `The server answered with status ${response.status}.`);
 }
 
-async function send(options: ClientOptions, route: Route, input: AnyInput): Promise<unknown> {
-  const response = await fetch((options.origin ?? "") + pathOf(route, input), {
-    method: route.method,
+async function send(options: ClientOptions, endpoint: Endpoint, input: AnyInput): Promise<unknown> {
+  const response = await fetch((options.origin ?? "") + pathOf(endpoint, input), {
+    method: endpoint.method,
     headers: filledIn({
       ...input.headers,
       authorization: options.token && `Bearer ${options.token}`,
-      "content-type": route.upload?.mediaType ?? (input.body && "application/json"),
+      "content-type": endpoint.mediaType ?? (input.body && "application/json"),
     }),
     body: input.file ?? JSON.stringify(input.body),
     signal: input.signal,
@@ -75,9 +78,9 @@ async function send(options: ClientOptions, route: Route, input: AnyInput): Prom
 
 /** For example: `createClient().putTenant({ params: { tenant: "acme" }, body: { plan: "pro" } })`. */
 export function createClient(options: ClientOptions = {}): Client {
-  const operations = Object.entries(routes).map(([id, route]) => [
+  const operations = Object.entries(ENDPOINTS).map(([id, endpoint]) => [
     id,
-    (input: AnyInput = {}) => send(options, route, input),
+    (input: AnyInput = {}) => send(options, endpoint, input),
   ]);
   return Object.fromEntries(operations) as Client;
 }

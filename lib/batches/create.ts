@@ -4,7 +4,7 @@ import { newId } from "@/lib/core/ids";
 import type { Batch, Prisma } from "@/lib/stores/generated/client";
 import { db, type Transaction } from "@/lib/stores/postgres";
 import { checkRoom, checkSize, UPLOAD_LEASE_MS } from "./bounds";
-import { findFile, type Owner } from "./files";
+import { requireUpload, type Owner } from "./files";
 import type { InputLine } from "./input";
 import { ClaimLost, LineWriter } from "./line-writer";
 import { Pace } from "./pace";
@@ -33,13 +33,7 @@ function rowOf({ origin, ...batch }: NewBatch): Prisma.BatchCreateInput {
 
 /** The batch is validating, until a worker has read the file. */
 export async function createBatchFromFile(tx: Transaction, batch: NewBatch, fileId: string): Promise<Batch> {
-  const { id, bytes, batchId } = await findFile(tx, batch, fileId, "input_file_id");
-  if (batchId)
-    throw new SluiceError(
-      "invalid_request",
-      "This file holds a batch's results, not requests.",
-      "input_file_id",
-    );
+  const { id, bytes } = await requireUpload(tx, batch, fileId, "input_file_id");
   checkSize(bytes, await checkRoom(tx, batch.tenantId, { batch: true }));
   return tx.batch.create({ data: { ...rowOf(batch), inputFileId: id, bytes } });
 }

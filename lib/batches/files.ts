@@ -155,6 +155,17 @@ export async function findFile(
   return fileOf(row);
 }
 
+export async function requireUpload(
+  tx: Transaction,
+  owner: Owner,
+  id: string,
+  field: string,
+): Promise<StoredFile> {
+  const file = await findFile(tx, owner, id, field);
+  if (!file.batchId) return file;
+  throw new SluiceError("invalid_request", "This file holds a batch's results, not requests.", field);
+}
+
 /** Also of a file that was deleted lately. */
 export async function findFilePlace(tx: Transaction, owner: Owner, id: string): Promise<Place | undefined> {
   if (!BATCH_FILE_ID.test(id)) return undefined;

@@ -1,5 +1,9 @@
 import { sealBytes, unsealBytes } from "@/lib/stores/encryption";
 
+/** Lines are read and held a page at a time. */
+export const PAGE_LINES = 200;
+export const PAGE_BYTES = 512 * 1024;
+
 // A line's three texts are sealed to their place, so that none opens in another batch or line.
 
 /** "customId" is JSON text. */

@@ -4,11 +4,9 @@ import { parseObject } from "@/lib/protocols/json";
 import { SEAL_BYTES } from "@/lib/stores/encryption";
 import type { Batch } from "@/lib/stores/generated/client";
 import { filesTransaction, type Statements } from "@/lib/stores/postgres";
-import { openLine } from "./lines";
+import { openLine, PAGE_BYTES, PAGE_LINES } from "./lines";
 import { Pace } from "./pace";
-
-const PAGE_LINES = 200;
-const PAGE_BYTES = 512 * 1024;
+import { onOneLine } from "./text-lines";
 
 const OUTCOMES = {
   output: ["succeeded"],
@@ -64,13 +62,6 @@ const anthropicLine: Shape = (_batchId, { outcome, callId }, customId, body) => 
 };
 
 const NO_BODY = Buffer.from("null");
-
-/** In JSON a line break can only be space between values, so a space does as well. */
-function onOneLine(json: Buffer): Buffer {
-  for (const byte of [0x0a, 0x0d])
-    for (let at = json.indexOf(byte); at >= 0; at = json.indexOf(byte, at)) json[at] = 0x20;
-  return json;
-}
 
 function render({ id, protocol }: Pick<Batch, "id" | "protocol">, row: Row): Buffer[] {
   const place = { batchId: id, number: row.number };

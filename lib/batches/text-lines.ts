@@ -64,6 +64,13 @@ export async function* asUtf8(source: AsyncIterable<Uint8Array>): AsyncGenerator
   if (decoder) yield transcode(decoder);
 }
 
+/** In place. In JSON a line break can only be space between values, so a space does as well. */
+export function onOneLine(json: Buffer): Buffer {
+  for (const byte of [LF, CR])
+    for (let at = json.indexOf(byte); at >= 0; at = json.indexOf(byte, at)) json[at] = SPACE;
+  return json;
+}
+
 export interface TextLine {
   number: number;
   /** Null if it is too long. */

@@ -6,19 +6,13 @@ import { SluiceError } from "@/lib/core/errors";
 import { withTenant, type Transaction } from "@/lib/stores/postgres";
 import { cancelBatch } from "../cancel";
 import { createBatchFromFile } from "../create";
-import { deleteFile, findFile, readFile, type StoredFile } from "../files";
+import { deleteFile, readFile, requireUpload, type StoredFile } from "../files";
 import { isProblem } from "../input";
 import { OPENAI_BATCH_PATHS, readJsonl } from "../jsonl";
 import { getBatch } from "./views";
 
-async function requireUpload(tx: Transaction, tenantId: string, id: string): Promise<StoredFile> {
-  const file = await findFile(tx, { tenantId }, id, "file");
-  if (!file.batchId) return file;
-  throw new SluiceError("invalid_request", "This file holds a batch's results, not requests.", "file");
-}
-
 export function findUpload(tenantId: string, id: string): Promise<StoredFile> {
-  return withTenant(tenantId, (tx) => requireUpload(tx, tenantId, id));
+  return withTenant(tenantId, (tx) => requireUpload(tx, { tenantId }, id, "file"));
 }
 
 /** That of its first good line. A file without one fails under any. */
@@ -43,7 +37,7 @@ export function uploaded(tenantId: string, { id, name, bytes }: StoredFile): Cha
 }
 
 export async function deleteUpload(tx: Transaction, tenantId: string, id: string): Promise<Change<Deleted>> {
-  const { bytes } = await requireUpload(tx, tenantId, id);
+  const { bytes } = await requireUpload(tx, { tenantId }, id, "file");
   await deleteFile(tx, { tenantId }, id);
   return changeOf(tenantId, `batch-files/${id}`, { id, deleted: true } as const, { bytes }, null);
 }

@@ -3,9 +3,10 @@ import { getBalance } from "@/lib/billing/balance";
 import type { BatchEstimate } from "@/lib/contracts/batches";
 import type { BatchProblem } from "@/lib/core/batches";
 import { SluiceError } from "@/lib/core/errors";
-import { formatDecimal, parseDecimal, type Nanos } from "@/lib/core/money";
+import { formatDecimal, parseDecimal, sumOf, type Nanos } from "@/lib/core/money";
 import { Refusal } from "@/lib/core/refusals";
 import type { Caller } from "@/lib/gateway/caller";
+import { addTo } from "@/lib/gateway/intake";
 import { redis } from "@/lib/stores/redis";
 import { readFile, type StoredFile } from "../files";
 import { isProblem, type InputLine } from "../input";
@@ -82,7 +83,7 @@ function priceOf(
   chargeOf: (quote: LineQuote) => Charge,
 ): BatchEstimate["sooner"] {
   const total = (name: keyof Charge): Nanos =>
-    strata.reduce((sum, stratum) => sum + totalOf(stratum, (quote) => chargeOf(quote)[name]), 0n);
+    sumOf(strata, (stratum) => totalOf(stratum, (quote) => chargeOf(quote)[name]));
   const [likely, most] = [total("likely"), total("most")];
   const covered = most <= spendable ? "surely" : likely <= spendable ? "likely" : "no";
   return { likely: formatDecimal(likely), most: formatDecimal(most), covered };
@@ -120,13 +121,14 @@ async function estimate(caller: Caller, file: StoredFile): Promise<BatchEstimate
   };
 }
 
-const underWay = new Set<{ tenantId: string }>();
+const underWay = new Map<string, number>();
 
 /** Each takes a share of the thread, so a tenant gets only a few at once. */
 export async function estimateBatch(caller: Caller, file: StoredFile): Promise<BatchEstimate> {
-  const own = { tenantId: caller.tenant.id };
-  if ([...underWay].filter(({ tenantId }) => tenantId === own.tenantId).length >= MOST_AT_ONCE)
+  try {
+    if (addTo(underWay, caller.tenant.id, 1) <= MOST_AT_ONCE) return await estimate(caller, file);
     throw new SluiceError("too_many_attempts", "Other files of yours are being checked. Try again shortly.");
-  underWay.add(own);
-  return estimate(caller, file).finally(() => underWay.delete(own));
+  } finally {
+    addTo(underWay, caller.tenant.id, -1);
+  }
 }

@@ -7,7 +7,8 @@ import {
 import { belowCursor, toPage, type Page } from "@/lib/contracts/pages";
 import type { BatchProblem, BatchStatus } from "@/lib/core/batches";
 import { SluiceError } from "@/lib/core/errors";
-import { formatDecimal } from "@/lib/core/money";
+import { totalOf } from "@/lib/core/lists";
+import { formatDecimal, sumOf } from "@/lib/core/money";
 import type { Batch as BatchRow } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { keepMs } from "../bounds";
@@ -20,10 +21,9 @@ interface AtProvider {
   held: bigint;
 }
 
-const sumOf = (parts: AtProvider[], count: "lines" | "answered"): number =>
-  parts.reduce((sum, part) => sum + part[count], 0);
-const heldBy = (parts: AtProvider[]): string =>
-  formatDecimal(parts.reduce((sum, { held }) => sum + held, 0n));
+const countOf = (parts: AtProvider[], count: "lines" | "answered"): number =>
+  totalOf(parts, (part) => part[count]);
+const heldBy = (parts: AtProvider[]): string => formatDecimal(sumOf(parts, ({ held }) => held));
 const providersOf = (parts: AtProvider[]): string[] =>
   [...new Set(parts.map((part) => part.provider))].sort();
 
@@ -48,8 +48,8 @@ function viewOf(row: BatchRow, allParts: AtProvider[]): Batch {
     endpoint: row.path,
     status: row.status as BatchStatus,
     problems: row.problems as unknown as BatchProblem[],
-    atProviders: sumOf(parts, "lines"),
-    answered: sumOf(parts, "answered"),
+    atProviders: countOf(parts, "lines"),
+    answered: countOf(parts, "answered"),
     providers: providersOf(parts),
     charge: formatDecimal(row.charge),
     held: heldBy(parts),
@@ -104,11 +104,11 @@ export async function getBulkWork(tx: Transaction): Promise<BulkWork> {
   return {
     open,
     paused,
-    waiting: Math.max(0, left - sumOf(parts, "lines")),
+    waiting: Math.max(0, left - countOf(parts, "lines")),
     held: heldBy(parts),
     providers: providersOf(parts).map((provider) => {
       const own = parts.filter((part) => part.provider === provider);
-      return { provider, lines: sumOf(own, "lines"), answered: sumOf(own, "answered") };
+      return { provider, lines: countOf(own, "lines"), answered: countOf(own, "answered") };
     }),
     items: rows.map((row) => viewOf(row, parts)),
   };

@@ -1,22 +1,16 @@
 import type { JsonObject } from "@/lib/protocols/json";
 import { skim, type Wanted } from "@/lib/protocols/skim";
-import { LineCutter, type TextLine } from "../text-lines";
+import { LineCutter, onOneLine, type TextLine } from "../text-lines";
 import { cleanMessage, send, type ProviderRequest } from "./requests";
 import type { Link } from "./types";
 
-const LINE_FEED = 0x0a;
-const CARRIAGE_RETURN = 0x0d;
-const SPACE = 0x20;
 const MAX_LINE_BYTES = 128 * 2 ** 20;
 
-/** `body` between two texts, on one line. JSON allows no raw line break in a string, so only spacing changes. */
+/** `body` between two texts, on one line. */
 export function wrapped(before: string, body: Buffer, after: string): Buffer {
   const line = Buffer.concat([Buffer.from(before), body, Buffer.from(after)]);
   const start = Buffer.byteLength(before);
-  const copy = line.subarray(start, start + body.length);
-  for (const byte of [LINE_FEED, CARRIAGE_RETURN]) {
-    for (let at = copy.indexOf(byte); at !== -1; at = copy.indexOf(byte, at)) copy[at] = SPACE;
-  }
+  onOneLine(line.subarray(start, start + body.length));
   return line;
 }
 

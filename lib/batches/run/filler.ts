@@ -1,14 +1,15 @@
 import { NO_CORRECTIONS } from "@/lib/admission/holds";
 import { newId } from "@/lib/core/ids";
+import { totalOf } from "@/lib/core/lists";
 import { OneAtATime } from "@/lib/core/one-at-a-time";
 import type { Refusal } from "@/lib/core/refusals";
 import { Admitter, type Admitted } from "@/lib/gateway/admit";
 import { dispatchTo } from "@/lib/gateway/dispatch";
 import { billingTermsOf, cancellationOf, draftOf } from "@/lib/gateway/settlement";
 import type { BatchPart } from "@/lib/stores/generated/client";
+import { PAGE_BYTES, PAGE_LINES } from "../lines";
 import { batchApiOf } from "../providers/apis";
 import type { Lane } from "./lane";
-import { PAGE_BYTES, PAGE_LINES } from "./open-lines";
 import { addToPart, type HeldLine, type Part } from "./parts";
 import { allot, type QuotedLine } from "./purses";
 import type { LineCall, Turn } from "./turn";
@@ -32,7 +33,7 @@ export class Filler {
     parts: BatchPart[],
   ) {
     this.filling = parts.filter(({ state }) => state === "filling");
-    this.heldLines = parts.reduce((sum, { lines }) => sum + lines, 0);
+    this.heldLines = totalOf(parts, ({ lines }) => lines);
     // A provider that turns parts down is given ever less at a time.
     this.mostLines = Math.max(1, Math.ceil(turn.batch.lines / 2 ** turn.batch.setbacks));
   }

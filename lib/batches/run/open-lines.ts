@@ -1,8 +1,5 @@
 import { filesTransaction } from "@/lib/stores/postgres";
-import { openLine } from "../lines";
-
-export const PAGE_LINES = 200;
-export const PAGE_BYTES = 512 * 1024;
+import { openLine, PAGE_BYTES, PAGE_LINES } from "../lines";
 
 export interface OpenLine {
   number: number;

@@ -1,6 +1,7 @@
 import { correctBulkBuckets } from "@/lib/admission/durable";
 import { correctionOf, type Corrections } from "@/lib/admission/holds";
 import { tariffsOf, type Tariffs } from "@/lib/booking/recall";
+import { totalOf } from "@/lib/core/lists";
 import { cleanText } from "@/lib/core/text";
 import { BATCH_MODE, type Mode } from "@/lib/core/usage";
 import { bill, showsWork } from "@/lib/gateway/bill";
@@ -13,9 +14,10 @@ import { translate } from "@/lib/protocols/translation/translate";
 import type { CallRequest, Dialect, Dispatch } from "@/lib/protocols/types";
 import type { BatchPart } from "@/lib/stores/generated/client";
 import { redis } from "@/lib/stores/redis";
+import { PAGE_BYTES, PAGE_LINES } from "../lines";
 import type { Link, ProviderResult, Submission } from "../providers/types";
 import { LineClient } from "./line-client";
-import { openLines, PAGE_BYTES, PAGE_LINES, type OpenLine } from "./open-lines";
+import { openLines, type OpenLine } from "./open-lines";
 import type { LineTerms } from "./parts";
 import { recordAnswers, type Answer } from "./record";
 import type { Turn } from "./turn";
@@ -76,7 +78,7 @@ export class PartLines {
     const { batch, means } = this.turn;
     for await (const line of openLines(batch.id, this.part.id, among)) {
       means.signal.throwIfAborted();
-      await means.pace(batch.tenantId, line.body.length);
+      await this.turn.waitToRead(line);
       yield line;
     }
   }
@@ -108,15 +110,11 @@ export class PartLines {
     const answers: Answer[] = [];
     for await (const line of this.open([...results.keys()]))
       answers.push(await this.answerOf(line, results.get(line.number)!));
-    await this.record(answers);
-    const corrections = answers.map(({ call }) => correctionOf(call!));
-    const sum = [0, 1, 2].map((kind) => corrections.reduce((total, each) => total + each[kind]!, 0));
-    await correctBulkBuckets(await redis(), this.turn.batch.tenantId, sum as Corrections);
-  }
-
-  private async record(answers: Answer[]): Promise<void> {
     const { batch, means } = this.turn;
     if (answers.length > 0) await recordAnswers({ batch, partId: this.part.id, answers }, means.signal);
+    const corrections = answers.map(({ call }) => correctionOf(call!));
+    const sum = [0, 1, 2].map((kind) => totalOf(corrections, (each) => each[kind]!));
+    await correctBulkBuckets(await redis(), batch.tenantId, sum as Corrections);
   }
 
   private async answerOf(line: OpenLine, { status, body, requestId }: ProviderResult): Promise<Answer> {

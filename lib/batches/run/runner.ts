@@ -55,9 +55,7 @@ export class BatchRunner {
       () => void this.renew(),
       Math.min(SECOND_MS / 2, this.claimant.leaseMs / 4),
     );
-    const pace = async (tenantId: string, bytes: number): Promise<void> =>
-      (await this.reading.take(tenantId, 1, bytes))();
-    const turn = new Turn(batch, { host, slots: this.slots, pace, signal: this.signal });
+    const turn = new Turn(batch, { host, slots: this.slots, reading: this.reading, signal: this.signal });
     this.turns.set(turn, this.take(turn));
     return true;
   }

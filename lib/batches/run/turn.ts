@@ -30,8 +30,8 @@ export interface LineCall {
 interface Means {
   host: Host;
   slots: Slots;
-  /** Resolves when a line may be read. */
-  pace(tenantId: string, bytes: number): Promise<void>;
+  /** Only its rate binds. Most of a line's work is awaited, so a `Pace` could not time it. */
+  reading: Slots;
   /** Aborts when the worker is to stop. */
   signal: AbortSignal;
 }
@@ -129,10 +129,15 @@ export class Turn {
     return { line, call, order };
   }
 
+  async waitToRead({ body }: OpenLine): Promise<void> {
+    const release = await this.means.reading.take(this.batch.tenantId, 1, body.length);
+    release();
+  }
+
   /** To see whether a provider's batch API could take it. Nothing for a `sooner` batch, or a line that is refused. */
   async peek(line: OpenLine): Promise<LineCall | undefined> {
     if (this.batch.sooner) return undefined;
-    await this.means.pace(this.batch.tenantId, line.body.length);
+    await this.waitToRead(line);
     return this.read(line, this.newCall(line)).catch(() => undefined);
   }
 

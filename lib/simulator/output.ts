@@ -19,6 +19,18 @@ export interface Asked {
   schema?: unknown;
 }
 
+/** The tool that `choice` names, or else the first. After a tool's result the model answers, unless it is forced. */
+export function toolToCall(
+  tools: { name?: string; parameters?: unknown }[] | undefined,
+  choice: string | { name?: string } | null | undefined,
+  afterResult: boolean,
+): Asked["tool"] {
+  const named = typeof choice === "object" ? choice?.name : undefined;
+  if (choice === "none" || (afterResult && choice !== "required" && !named)) return undefined;
+  const tool = named ? tools?.find(({ name }) => name === named) : tools?.[0];
+  return tool?.name ? { name: tool.name.slice(0, 128), schema: tool.parameters } : undefined;
+}
+
 export function tokensIn(texts: (string | null | undefined)[]): number {
   return Math.ceil(texts.reduce((sum, text) => sum + Buffer.byteLength(text ?? ""), 0) / BYTES_PER_TOKEN);
 }

@@ -9,7 +9,7 @@ import { geminiObjectRoutes } from "./objects/gemini";
 import { openaiObjectRoutes, type Files } from "./objects/openai";
 import type { StoredFile } from "./objects/routes";
 import { simulateOpenai } from "./openai/protocol";
-import { Store } from "./openai/store";
+import { Store } from "./store";
 import type { Head, Route, SimulatedProtocol } from "./types";
 
 /** Each simulator has its own, with its own stored objects. OpenAI's is last, because its SDK has no mark of its own. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Failure, parseRequest } from "../failure";
 import { pageOf, route } from "../objects/routes";
-import { newId, Store } from "../openai/store";
+import { newId, Store } from "../store";
 import type { Head, Route, SimulatedRequest } from "../types";
 import { fileOf, timeOf, type Batch, type Line, type Order } from "./batch";
 import type { Batches } from "./batches";

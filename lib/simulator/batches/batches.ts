@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../failure";
-import { Store } from "../openai/store";
+import { Store } from "../store";
 import { tokensIn } from "../output";
 import type { Batch, Ending, Line, Order } from "./batch";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { parseRequest } from "../failure";
 import { VERSION } from "../objects/gemini";
 import { route, type StoredFile } from "../objects/routes";
-import { newId, type Store } from "../openai/store";
+import { newId, type Store } from "../store";
 import type { Route, SimulatedRequest } from "../types";
 import { fileOf, timeOf, valuesIn, type Batch, type Line, type Order } from "./batch";
 import type { Batches } from "./batches";

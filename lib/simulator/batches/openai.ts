@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Failure, parseRequest } from "../failure";
 import type { Files } from "../objects/openai";
 import { nowInSeconds, pageOf, route } from "../objects/routes";
-import { newId } from "../openai/store";
+import { newId } from "../store";
 import type { Route, SimulatedRequest } from "../types";
 import { fileOf, valuesIn, type Batch, type Line, type Order } from "./batch";
 import type { Batches } from "./batches";

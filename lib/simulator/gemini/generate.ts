@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { parseRequest, type Failure } from "../failure";
-import { toolToCall } from "../openai/generation";
-import { newId } from "../openai/store";
-import type { Asked, Output } from "../output";
+import { newId } from "../store";
+import { toolToCall, type Asked, type Output } from "../output";
 import type { Script } from "../script";
 import { THOUGHT, THOUGHT_SIGNATURE, thoughtAndOutput } from "../thought";
 import type { Answer, SimulatedRequest, Stream } from "../types";

@@ -1,4 +1,4 @@
-import { newId, Store } from "../openai/store";
+import { newId, Store } from "../store";
 import type { Route } from "../types";
 import { formIn, route, type StoredFile } from "./routes";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseRequest } from "../failure";
-import { newId, Store } from "../openai/store";
+import { newId, Store } from "../store";
 import { tokensIn } from "../output";
 import type { Answer, Route, SimulatedRequest } from "../types";
 import { route, type StoredFile } from "./routes";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseRequest } from "../failure";
-import { newId, Store } from "../openai/store";
+import { newId, Store } from "../store";
 import type { Route } from "../types";
 import { Parents } from "./parents";
 import { formIn, nowInSeconds, pageOf, route, type StoredFile } from "./routes";

@@ -1,5 +1,5 @@
 import { Failure } from "../failure";
-import { Store } from "../openai/store";
+import { Store } from "../store";
 import type { Route } from "../types";
 import { pageOf, route } from "./routes";
 

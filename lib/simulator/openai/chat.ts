@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { Failure, parseRequest } from "../failure";
-import { Output, tokensIn, type Asked } from "../output";
+import { toolToCall, Output, tokensIn, type Asked } from "../output";
 import type { Script } from "../script";
 import type { Answer, SimulatedRequest, Stream } from "../types";
 import { errorBody } from "./errors";
-import { newId } from "./store";
-import { formatSchema, servedTier, toolToCall, usageReport } from "./generation";
+import { newId } from "../store";
+import { formatSchema, servedTier, usageReport } from "./generation";
 
 const cap = z.int().min(1).nullish();
 const content = z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]).nullish();

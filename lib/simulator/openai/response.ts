@@ -4,7 +4,7 @@ import type { Script } from "../script";
 import type { Stream } from "../types";
 import { servedTier, usageReport } from "./generation";
 import { askedBy, type ResponsesRequest } from "./responses-request";
-import { newId } from "./store";
+import { newId } from "../store";
 
 /** One response, worked out in advance. */
 export class SimulatedResponse implements Stream {

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { tokensIn, type Asked } from "../output";
+import { toolToCall, tokensIn, type Asked } from "../output";
 import type { Script } from "../script";
-import { formatSchema, toolToCall } from "./generation";
+import { formatSchema } from "./generation";
 
 const parts = z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]);
 const item = z.object({

@@ -3,7 +3,7 @@ import { pageOf } from "../objects/routes";
 import type { Answer, Route, SimulatedRequest } from "../types";
 import { SimulatedResponse } from "./response";
 import { inputTokensOf, requestSchema, type ResponsesRequest } from "./responses-request";
-import { newId, Store } from "./store";
+import { newId, Store } from "../store";
 
 const ONE_RESPONSE = /^\/v1\/responses\/([^/]+)$/;
 

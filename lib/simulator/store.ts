@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { Failure } from "../failure";
+import { Failure } from "./failure";
 
 const MAX_OBJECTS = 10_000;
 const MAX_BYTES = 64 * 2 ** 20;

@@ -1,9 +1,14 @@
 import type { Change } from "@/lib/audit/change";
 import type { OperatorRole, TenantRole } from "@/lib/contracts/permissions";
 import type { ChangeRoute } from "@/lib/contracts/route";
+import { routes } from "@/lib/contracts/routes";
+import type { TenantInput } from "@/lib/contracts/tenants";
+import type { Limits } from "@/lib/core/limits";
 import { DAY_MS } from "@/lib/core/time";
 import { recordChange } from "@/lib/publishing/commit";
 import { db, type Transaction } from "@/lib/stores/postgres";
+import { createKey } from "@/lib/tenants/keys";
+import { putTenant } from "@/lib/tenants/tenants";
 import type { DemoState } from "./folder";
 import { TENANTS, type DemoTenant } from "./tenants";
 
@@ -35,6 +40,16 @@ export class Stage {
 
   timeOf(daysAgo: number): number {
     return Math.round(this.state.originMs - daysAgo * SIZES[this.state.size].storyDayMs);
+  }
+
+  putTenant(id: string, input: TenantInput): Promise<unknown> {
+    return this.change("admin", routes.putTenant, (tx) => putTenant(tx, id, input));
+  }
+
+  async addKey(tenant: string, name: string, limits: Limits | null = null): Promise<void> {
+    const body = routes.createKey.body.parse({ name, limits });
+    const { id, secret } = await this.change("admin", routes.createKey, (tx) => createKey(tx, tenant, body));
+    this.state.keys.push({ tenant, name, id, secret });
   }
 
   /** Makes a change as the route would, audit row included. The worker publishes it. */

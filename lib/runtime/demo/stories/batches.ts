@@ -6,7 +6,6 @@ import { DASHBOARD_KEY } from "@/lib/contracts/documents";
 import { routes } from "@/lib/contracts/routes";
 import { db } from "@/lib/stores/postgres";
 import { putBudget } from "@/lib/tenants/budgets";
-import { putTenant } from "@/lib/tenants/tenants";
 import type { ModelName } from "../catalog";
 import type { Stage } from "../stage";
 import type { Story } from "../story";
@@ -20,7 +19,7 @@ const BATCHES: { tenantId: string; name: string; model: ModelName; lines: number
 ];
 
 async function setBounds(stage: Stage): Promise<void> {
-  await stage.change("admin", routes.putTenant, (tx) => putTenant(tx, NOISY, { bulkLimits: { rpm: 30 } }));
+  await stage.putTenant(NOISY, { bulkLimits: { rpm: 30 } });
   const budget = { amount: "0.02", period: "month", per: "key", only: DASHBOARD_KEY } as const;
   await stage.change("admin", routes.putBudget, (tx) =>
     putBudget(tx, { tenantId: FRUGAL, by: "operator" }, "batches", budget),

@@ -9,7 +9,6 @@ import { DAY_MS, startOfSpan } from "@/lib/core/time";
 import { readAccounts } from "@/lib/ledger/accounts";
 import { db } from "@/lib/stores/postgres";
 import { putBudget, type Owner } from "@/lib/tenants/budgets";
-import { putTenant } from "@/lib/tenants/tenants";
 import { HISTORY_DAYS, type Stage } from "../stage";
 import type { Story, StoryEvent } from "../story";
 import { FLAGSHIP } from "../tenants";
@@ -62,8 +61,7 @@ export const billing: Story = {
   events: (stage) => [
     {
       daysAgo: HISTORY_DAYS,
-      happen: () =>
-        stage.change("admin", routes.putTenant, (tx) => putTenant(tx, POSTPAID, { creditLimit: "400" })),
+      happen: () => stage.putTenant(POSTPAID, { creditLimit: "400" }),
     },
     ...[74, 44, 14].map((daysAgo) => ({ daysAgo, happen: () => payUp(stage, daysAgo) })),
     goodwill(stage, "atlantis-ferries", 26, "100", 14),

@@ -1,5 +1,3 @@
-import { routes } from "@/lib/contracts/routes";
-import { putTenant } from "@/lib/tenants/tenants";
 import type { Story } from "../story";
 
 export const SUSPENDED = { tenant: "snake-oil-wholesale", daysAgo: 8.3 };
@@ -14,8 +12,7 @@ export const churn: Story = {
   events: (stage) => [
     {
       daysAgo: SUSPENDED.daysAgo,
-      happen: () =>
-        stage.change("admin", routes.putTenant, (tx) => putTenant(tx, SUSPENDED.tenant, { suspended: true })),
+      happen: () => stage.putTenant(SUSPENDED.tenant, { suspended: true }),
     },
   ],
   reshape: ({ tenant }, daysAgo) => (daysAgo < (LEFT_DAYS_AGO[tenant] ?? -Infinity) ? false : undefined),

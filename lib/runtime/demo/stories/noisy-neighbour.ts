@@ -1,6 +1,4 @@
-import { routes } from "@/lib/contracts/routes";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "@/lib/core/time";
-import { putTenant } from "@/lib/tenants/tenants";
 import { Dice } from "../dice";
 import { HISTORY_DAYS } from "../stage";
 import type { Story } from "../story";
@@ -32,7 +30,7 @@ export const noisyNeighbour: Story = {
   events: (stage) => [
     {
       daysAgo: HISTORY_DAYS,
-      happen: () => stage.change("admin", routes.putTenant, (tx) => putTenant(tx, NOISY, TERMS)),
+      happen: () => stage.putTenant(NOISY, TERMS),
     },
   ],
   calls: ({ startMs, dice }) =>

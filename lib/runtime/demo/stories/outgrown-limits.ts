@@ -1,7 +1,5 @@
 import type { TenantInput } from "@/lib/contracts/tenants";
-import { routes } from "@/lib/contracts/routes";
 import { HOUR_MS } from "@/lib/core/time";
-import { putTenant } from "@/lib/tenants/tenants";
 import type { Story } from "../story";
 import { FLAGSHIP } from "../tenants";
 
@@ -19,7 +17,7 @@ export const outgrownLimits: Story = {
   events: (stage) =>
     SQUEEZES.map(({ tenant, daysAgo, relief }) => ({
       daysAgo,
-      happen: () => stage.change("admin", routes.putTenant, (tx) => putTenant(tx, tenant, relief)),
+      happen: () => stage.putTenant(tenant, relief),
     })),
   refusals: ({ stage, startMs, dice }) =>
     SQUEEZES.filter(({ tenant }) => dice.chance(isSqueezed(tenant, stage.daysAgo(startMs)) ? 0.3 : 0.02)).map(

@@ -3,7 +3,6 @@ import { routes } from "@/lib/contracts/routes";
 import { HOUR_MS, SECOND_MS, startOfSpan } from "@/lib/core/time";
 import { NO_TOKENS } from "@/lib/core/usage";
 import { changeException } from "@/lib/tenants/exceptions";
-import { createKey } from "@/lib/tenants/keys";
 import { HISTORY_DAYS, type Stage } from "../stage";
 import type { Hour, Story, StoryEvent } from "../story";
 import { FLAGSHIP, TENANTS } from "../tenants";
@@ -28,13 +27,6 @@ const LOOP = {
 
 const hourAgo = (stage: Stage, hours: number): number =>
   startOfSpan(stage.state.originMs, HOUR_MS) - hours * HOUR_MS;
-
-async function addForgottenKey(stage: Stage): Promise<void> {
-  const { tenant, key: name } = LEAK;
-  const body = routes.createKey.body.parse({ name });
-  const { id, secret } = await stage.change("admin", routes.createKey, (tx) => createKey(tx, tenant, body));
-  stage.state.keys.push({ tenant, name, id, secret });
-}
 
 function agreeRates(stage: Stage, daysAgo: number, model: string, rates: TokenPrices | null): StoryEvent {
   const input = routes.changeException.body.parse({ model, rates });
@@ -86,7 +78,7 @@ function loopedCalls({ stage, startMs }: Hour): PlannedCall[] {
 /** Four tenants whose charge jumped in the last day, each for its own reason. */
 export const plantedCauses: Story = {
   events: (stage) => [
-    { daysAgo: 60, happen: () => addForgottenKey(stage) },
+    { daysAgo: 60, happen: () => stage.addKey(LEAK.tenant, LEAK.key) },
     ...Object.entries(INTRODUCTORY_RATES).flatMap(([model, rates]) => [
       agreeRates(stage, HISTORY_DAYS, model, rates),
       agreeRates(stage, stage.daysAgo(hourAgo(stage, PRICE_RISE.hoursAgo)), model, null),

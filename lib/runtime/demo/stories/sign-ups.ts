@@ -1,6 +1,3 @@
-import { routes } from "@/lib/contracts/routes";
-import { createKey } from "@/lib/tenants/keys";
-import { putTenant } from "@/lib/tenants/tenants";
 import { WORKLOADS } from "../catalog";
 import { Dice } from "../dice";
 import { HISTORY_DAYS, type Stage } from "../stage";
@@ -12,11 +9,9 @@ const OBSERVED = ["time-machine-repair", "tooth-fairy-payments", "minotaur-maps"
 
 async function signUp(stage: Stage, { id: tenant, name, plan, workloads }: DemoTenant): Promise<void> {
   const input = { name, plan, observe: OBSERVED.includes(tenant) || undefined };
-  await stage.change("admin", routes.putTenant, (tx) => putTenant(tx, tenant, input));
+  await stage.putTenant(tenant, input);
   for (const name of new Set(workloads.map((each) => WORKLOADS[each].key))) {
-    const body = routes.createKey.body.parse({ name, limits: name === "Staging" ? { rpm: 30 } : null });
-    const { id, secret } = await stage.change("admin", routes.createKey, (tx) => createKey(tx, tenant, body));
-    stage.state.keys.push({ tenant, name, id, secret });
+    await stage.addKey(tenant, name, name === "Staging" ? { rpm: 30 } : null);
   }
 }
 

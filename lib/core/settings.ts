@@ -22,6 +22,7 @@ const collectorUrl = z
   .url({ protocol: /^https?$/, error: "must be a URL such as http://collector:4318" })
   .optional();
 
+export const SHORTEST_SECRET = 32;
 export const LOG_LEVELS = ["info", "warn", "error"] as const;
 
 const settingsSchema = z.object({

@@ -1,12 +1,11 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { messageOf } from "@/lib/core/errors";
 import { VERSION } from "@/lib/core/version";
-import { applyCommand, exportCommand } from "./configuration/commands";
-import { dataCommands } from "./data-commands";
+import { simulatorCommand } from "./commands/simulator";
+import type { Options } from "./configuration/run";
 import { demoCommand } from "./demo/command";
-import { doctorCommand } from "./doctor/command";
 import { tuneHeap } from "./heap";
 import { Lifetime } from "./lifetime";
-import { simulatorCommand } from "./simulator-command";
 import type { StartOptions } from "./start";
 
 const ROLES = ["gateway", "dashboard", "worker"];
@@ -55,25 +54,68 @@ program
   );
 
 program
-  .command("recover")
-  .argument("<email>")
+  .command("recover <email>")
   .description("make this address an admin, and print a one-time link that sets its password")
-  .action(async (email: string) => {
-    const { recover } = await import("./recover");
-    await recover(email).catch((error: Error) => program.error(error.message));
-  });
+  .action(async (email: string) => (await import("./commands/recover")).recover(email));
 
 program
   .command("books")
   .description("check every call, rollup and entry now, and exit with 1 if any is wrong")
   .option("--reseal", "accept rows that were edited on purpose")
-  .action(async (options: { reseal?: boolean }) => {
-    const { checkAllBooks } = await import("./books-command");
-    await checkAllBooks(options).catch((error: Error) => program.error(error.message));
+  .action(async (options: { reseal?: boolean }) => (await import("./commands/books")).checkAllBooks(options));
+
+program
+  .command("backup <file>")
+  .description("write the whole database to a file, whether or not Sluice is running")
+  .action(async (file: string) => (await import("./commands/backup")).backUp(file));
+
+program
+  .command("restore <file>")
+  .description("fill an empty database from a backup, and have Redis refilled from it")
+  .action(async (file: string) => {
+    const lifetime = Object.assign(new Lifetime(), { quiet: true });
+    await (await import("./commands/backup")).restore(lifetime, file).catch((error) => lifetime.fail(error));
+    await lifetime.end();
   });
 
-for (const command of dataCommands) program.addCommand(command);
-program.addCommand(applyCommand).addCommand(exportCommand).addCommand(doctorCommand);
-program.addCommand(demoCommand(run));
+const secret = program.command("secret").description("change SLUICE_SECRET without downtime");
 
-await program.addCommand(simulatorCommand).parseAsync();
+secret
+  .command("rotate")
+  .description("let SLUICE_NEW_SECRET open the database too, or replace the secret that Sluice made")
+  .action(async () => (await import("./commands/secret")).rotateSecret());
+
+secret
+  .command("retire")
+  .description("stop every secret that is older than SLUICE_SECRET from opening the database")
+  .action(async () => (await import("./commands/secret")).retireSecrets());
+
+const url = new Option(
+  "--url <url>",
+  "a Sluice to reach by its API, with SLUICE_TOKEN, in place of the one here",
+).env("SLUICE_URL");
+
+program
+  .command("apply <file>")
+  .description("make providers, models, plans and tenants as a YAML file states them, all or none")
+  .option("--dry-run", "only show the diff, and exit with 2 if there is one")
+  .option("--strict", "with --dry-run, also exit with 2 if Sluice has what the file leaves out")
+  .addOption(url)
+  .action(async (file: string, options: Options) =>
+    (await import("./configuration/run")).applyFile(file, options),
+  );
+
+program
+  .command("export")
+  .description("print providers, models, plans and tenants as YAML, without secrets")
+  .addOption(url)
+  .action(async (options: Options) => (await import("./configuration/run")).exportFile(options));
+
+program
+  .command("doctor")
+  .description("check an installation without changing it, and exit with 1 on a fault")
+  .action(async () => (await import("./doctor/doctor")).doctor());
+
+program.addCommand(demoCommand(run)).addCommand(simulatorCommand);
+
+await program.parseAsync().catch((error: unknown) => program.error(messageOf(error)));

@@ -16,24 +16,24 @@ import { renewDue } from "@/lib/billing/renewals";
 import { closeAndRest } from "@/lib/billing/statements/close";
 import { pollEvents } from "@/lib/billing/top-ups/events";
 import { tendTopUps } from "@/lib/billing/top-ups/jobs";
+import { pollBackgroundCalls } from "@/lib/booking/background";
+import { proveAndRest } from "@/lib/booking/books/prove";
+import { syncDurableHolds } from "@/lib/booking/durable-holds";
 import { bookJournal, calibrate, reapDeadGateways, restoreRedis } from "@/lib/booking/upkeep";
 import { newId } from "@/lib/core/ids";
 import { settings } from "@/lib/core/settings";
 import { MINUTE_MS, SECOND_MS } from "@/lib/core/time";
+import { advanceErasures } from "@/lib/data/erasure";
+import { retireCalls } from "@/lib/data/retention";
 import { sweepAnswers } from "@/lib/gateway/cache/store";
 import type { Upstreams } from "@/lib/gateway/upstreams";
 import { publishMissed, publishPending } from "@/lib/publishing/publish";
+import { pruneObjects } from "@/lib/tenants/objects";
 import { foldAndRest, pruneMinutes } from "@/lib/usage/fold";
+import { makePartitionsAhead } from "@/lib/usage/partitions";
 import { pruneProviderRollups } from "@/lib/usage/provider-rollups";
 import { pruneSamples } from "@/lib/usage/refusal-samples";
 import { pruneSpends } from "@/lib/usage/spends";
-import { pollBackgroundCalls } from "@/lib/booking/background";
-import { syncDurableHolds } from "@/lib/booking/durable-holds";
-import { proveAndRest } from "@/lib/booking/books/prove";
-import { advanceErasures } from "@/lib/data/erasure";
-import { retireCalls } from "@/lib/data/retention";
-import { pruneObjects } from "@/lib/tenants/objects";
-import { makePartitionsAhead } from "@/lib/usage/partitions";
 
 export interface Job {
   /** For the log. */

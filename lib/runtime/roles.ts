@@ -1,5 +1,4 @@
 import { createServer } from "node:http";
-import { startWorker } from "./worker";
 import { settings } from "@/lib/core/settings";
 import { keepHeapSmall } from "./heap";
 import type { Lifetime } from "./lifetime";
@@ -10,6 +9,7 @@ import type { Peer } from "./processes/messages";
 import { restingBetween } from "./request-contexts";
 import type { Dashboard, FrontServer } from "./server";
 import { startTracing } from "./tracing/tracing";
+import { startWorker } from "./worker";
 
 const LAST_ANSWERS_MS = 5000;
 

@@ -6,7 +6,7 @@ import { readSettings, requiredSetting, settings } from "@/lib/core/settings";
 import { requireNotErased } from "@/lib/data/erasure";
 import { commitAndPublish, recordChange } from "@/lib/publishing/commit";
 import { openDataKey } from "@/lib/stores/data-key";
-import { besideInstallation } from "../beside";
+import { besideInstallation } from "../commands/beside";
 import { existingSecret } from "../data-folder";
 import { joinInstallation } from "../installation";
 import { requireMigrated } from "../migrations";
@@ -35,8 +35,6 @@ const target: Target = {
 /** Works on the stores themselves, so it needs no token. */
 export function withLocalTarget(work: (target: Target) => Promise<void>): Promise<void> {
   log.level = "silent";
-  // Prisma reads two relations at once on one connection, and pg would print a notice about that into the diff.
-  process.noDeprecation = true;
   process.env.SLUICE_SECRET = existingSecret(readSettings());
   return besideInstallation(async () => {
     await withPostgres(requiredSetting("DATABASE_URL"), requireMigrated);

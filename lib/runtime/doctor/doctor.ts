@@ -7,7 +7,7 @@ import { readSettings, requiredSetting, settings } from "@/lib/core/settings";
 import { storeAuthorities } from "@/lib/stores/authorities";
 import { infoField, redis } from "@/lib/stores/redis";
 import { parseRedisUrl } from "@/lib/stores/redis-url";
-import { besideInstallation } from "../beside";
+import { besideInstallation } from "../commands/beside";
 import { existingSecret } from "../data-folder";
 import { checkRedis, reachRedis } from "../installation";
 import { requireMigrated } from "../migrations";

@@ -1,10 +1,9 @@
 import { messageOf } from "@/lib/core/errors";
-import { SETTING_NAMES, settings, type Settings } from "@/lib/core/settings";
+import { SETTING_NAMES, settings, SHORTEST_SECRET, type Settings } from "@/lib/core/settings";
 import { hasSmtp, mailServer } from "@/lib/stores/mail";
 import { fault, named, ok, orOk, warning, type Finding } from "./findings";
 
 const OLDEST_NODE = [20, 19] as const;
-const SHORTEST_SECRET = 32;
 const PATIENCE_MS = 5000;
 /** Read by commands, and not by a server. */
 const COMMANDS_VARIABLES = ["SLUICE_URL", "SLUICE_TOKEN"];

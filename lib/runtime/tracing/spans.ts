@@ -13,10 +13,10 @@ import type { Vendor } from "@/lib/contracts/documents";
 import { formatDecimal } from "@/lib/core/money";
 import { REFUSAL_STATUS } from "@/lib/core/refusals";
 import { SECOND_MS } from "@/lib/core/time";
+import { inputTokens, outputTokens, type Tokens } from "@/lib/core/usage";
 import type { Call } from "@/lib/gateway/call";
 import type { Step } from "@/lib/gateway/trail";
 import type { Incoming } from "@/lib/protocols/types";
-import type { SettledCall } from "@/lib/usage/settled-call";
 
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-([\da-f]{32})-([\da-f]{16})-([\da-f]{2})(?:$|(?<!^00.*)-)/;
 
@@ -52,20 +52,13 @@ function fail(span: Span, code: string | undefined): void {
 }
 
 /** Our classes do not overlap, but the conventions' totals include their parts. */
-function usageOf({
-  input,
-  cacheRead,
-  cacheWrite,
-  cacheWriteLong,
-  output,
-  reasoning,
-}: SettledCall): Attributes {
+function usageOf(tokens: Tokens): Attributes {
   return {
-    "gen_ai.usage.input_tokens": input + cacheRead + cacheWrite + cacheWriteLong,
-    "gen_ai.usage.cache_read.input_tokens": cacheRead,
-    "gen_ai.usage.cache_write.input_tokens": cacheWrite + cacheWriteLong,
-    "gen_ai.usage.output_tokens": output + reasoning,
-    "gen_ai.usage.reasoning.output_tokens": reasoning,
+    "gen_ai.usage.input_tokens": inputTokens(tokens),
+    "gen_ai.usage.cache_read.input_tokens": tokens.cacheRead,
+    "gen_ai.usage.cache_write.input_tokens": tokens.cacheWrite + tokens.cacheWriteLong,
+    "gen_ai.usage.output_tokens": outputTokens(tokens),
+    "gen_ai.usage.reasoning.output_tokens": tokens.reasoning,
   };
 }
 

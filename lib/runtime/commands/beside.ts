@@ -4,8 +4,8 @@ import { parseEnv } from "node:util";
 import { readSettings } from "@/lib/core/settings";
 import { closePostgres } from "@/lib/stores/postgres";
 import { closeRedis } from "@/lib/stores/redis";
-import { dataFolder, isDataFolderLocked, lockDataFolder } from "./data-folder";
-import { startPrivatePostgres } from "./stores/private-postgres";
+import { dataFolder, isDataFolderLocked, lockDataFolder } from "../data-folder";
+import { startPrivatePostgres } from "../stores/private-postgres";
 
 /** That of the Sluice that is running in this folder, or else started for the occasion. */
 async function withPrivatePostgres(folder: string, work: () => Promise<void>): Promise<void> {

@@ -2,19 +2,16 @@ import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeAuditRows } from "@/lib/audit/rows";
 import { newSecret } from "@/lib/core/ids";
-import { readSettings } from "@/lib/core/settings";
+import { readSettings, SHORTEST_SECRET } from "@/lib/core/settings";
 import { addSecret, dropOlderSecrets, type SecretCounts } from "@/lib/stores/data-key";
 import { db, type Transaction } from "@/lib/stores/postgres";
 import { besideInstallation } from "./beside";
-import { dataFolder, existingSecret } from "./data-folder";
-
-const SHORTEST_SECRET = 32;
+import { dataFolder, existingSecret } from "../data-folder";
 
 function audited(action: string, change: (tx: Transaction) => Promise<SecretCounts>): Promise<SecretCounts> {
   return db().$transaction(async (tx) => {
     const counts = await change(tx);
-    const row = { ...counts, subject: "installation", result: null, documents: [] };
-    await writeAuditRows(tx, { actor: "command-line", action }, [row]);
+    await writeAuditRows(tx, { actor: "command-line", action }, [{ ...counts, subject: "installation" }]);
     return counts;
   });
 }

@@ -9,12 +9,12 @@ import { readSettings, requiredSetting } from "@/lib/core/settings";
 import { closePostgres, db } from "@/lib/stores/postgres";
 import { closeRedis, redis } from "@/lib/stores/redis";
 import { besideInstallation } from "./beside";
-import { existingSecret } from "./data-folder";
-import { completeEnvironment } from "./environment";
-import { joinInstallation } from "./installation";
-import type { Lifetime } from "./lifetime";
-import { runDumpProgram } from "./stores/dump-programs";
-import { withPostgres } from "./stores/postgres-client";
+import { existingSecret } from "../data-folder";
+import { completeEnvironment } from "../environment";
+import { joinInstallation } from "../installation";
+import type { Lifetime } from "../lifetime";
+import { runDumpProgram } from "../stores/dump-programs";
+import { withPostgres } from "../stores/postgres-client";
 
 /** Roles belong to the cluster, so no dump has the one that row-level security is granted to. */
 const TENANT_ROLE = `DO $$ BEGIN

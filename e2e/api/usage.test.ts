@@ -370,6 +370,34 @@ test("end users past a day's cap count as the rest, and add no rows", async () =
   ]);
 });
 
+test("of many tenants, one that leads no week is still found to lead them all", async () => {
+  const firstMs = Date.parse("2026-01-01T12:00:00Z");
+  const weeks = [0, 1, 2, 3, 4, 5, 6, 7];
+  const spent = (tenant, week, amount) => [tenant, iso(firstMs + week * 7 * DAY_MS), amount];
+  // Each week has more tenants than a ranking reads at first, and a hundred of them outdo it.
+  const changes = weeks.flatMap((week) => [
+    spent("steady", week, 15),
+    ...Array.from({ length: 300 }, (_, index) =>
+      spent(`brief-${week}-${index}`, week, index < 100 ? 70 + week : 5),
+    ),
+  ]);
+  await stores.pg.query(
+    `INSERT INTO rollup_changes (tenant_id, minute, calls, errors, charge)
+     SELECT change->>0, (change->>1)::timestamptz, 100, (change->>2)::int, (change->>2)::int * 1e9
+     FROM json_array_elements($1) AS change`,
+    [JSON.stringify(changes)],
+  );
+  await foldRollups();
+  const period = { from: "2026-01-01T00:00:00Z", to: "2026-02-26T00:00:00Z", split: "tenant", top: 2 };
+  for (const rank of ["charge", "errors"]) {
+    const { groups } = await usage({ ...period, rank });
+    expect(groups.slice(0, 2).map(({ value, totals }) => [value, totals.charge])).toEqual([
+      ["steady", "120"],
+      ["brief-7-0", "77"],
+    ]);
+  }
+});
+
 test("a tenant cannot split or filter by provider, and a filter goes alone", async () => {
   for (const query of [{ split: "provider" }, { provider: "p" }]) {
     const input = {

@@ -33,12 +33,11 @@ function beyond({ cursor, sort, order }: TenantsQuery): Prisma.Sql {
 function findPage(
   tx: Transaction,
   query: TenantsQuery,
-  charges: Map<string, Nanos>,
+  charges = new Map<string, Nanos>(),
 ): Promise<{ id: string; shown: string }[]> {
   const { search = "", plan = null, status = null, sort } = query;
   const direction = query.order === "asc" ? sql`ASC` : sql`DESC`;
-  const recent =
-    sort === "charge" ? Object.fromEntries([...charges].map(([id, charge]) => [id, String(charge)])) : {};
+  const recent = Object.fromEntries([...charges].map(([id, charge]) => [id, String(charge)]));
   return tx.$queryRaw`
     SELECT id, key::text AS shown FROM (
       SELECT tenants.id, ${SORT_KEYS[sort]} AS key
@@ -54,11 +53,13 @@ function findPage(
 }
 
 export async function listTenants(tx: Transaction, query: TenantsQuery): Promise<Page<ListedTenant>> {
-  const charges = await readRecentCharges(tx, Date.now() - (RECENT_DAYS - 1) * DAY_MS);
-  const { items, nextCursor } = toPage(await findPage(tx, query, charges), query.limit, ({ id, shown }) =>
+  const fromMs = Date.now() - (RECENT_DAYS - 1) * DAY_MS;
+  const sortedBy = query.sort === "charge" ? await readRecentCharges(tx, fromMs) : undefined;
+  const { items, nextCursor } = toPage(await findPage(tx, query, sortedBy), query.limit, ({ id, shown }) =>
     Buffer.from(`${id} ${shown}`).toString("base64url"),
   );
   const ids = items.map(({ id }) => id);
+  const charges = sortedBy ?? (await readRecentCharges(tx, fromMs, ids));
   const tenants = (await readTenants(tx, { id: { in: ids } }))
     .sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id))
     .map((tenant) => ({ ...tenant, recentCharge: formatDecimal(charges.get(tenant.id) ?? 0n) }));

@@ -44,3 +44,45 @@ export function spansOf({ fromMs, toMs }: Period, [grain, ...finer] = GRAINS): S
     ...spansOf({ fromMs: middle.toMs, toMs }, finer),
   ];
 }
+
+/** A span to add, or to take off. */
+interface Term extends Span {
+  sign: 1 | -1;
+}
+
+function rowsIn(spans: Span[]): number {
+  return spans.reduce((rows, { grain, fromMs, toMs }) => rows + (toMs - fromMs) / GRAIN_MS[grain], 0);
+}
+
+/**
+ * Comes to a period exactly from fewer rows than `spansOf`, since a coarse row may reach past an edge. A day in
+ * India is not 96 quarters, but a UTC day with 22 quarters added before it and its last 22 taken off.
+ */
+export function termsOf({ fromMs, toMs }: Period, grains = GRAINS): Term[] {
+  const [grain, ...finer] = grains;
+  if (!grain || fromMs === toMs) return [];
+  if (fromMs > toMs)
+    return termsOf({ fromMs: toMs, toMs: fromMs }, grains).map((term) => ({
+      ...term,
+      sign: term.sign > 0 ? -1 : 1,
+    }));
+  const nearest = (timeMs: number): number => roundDown(timeMs + GRAIN_MS[grain] / 2, grain);
+  const middle: Term = { grain, fromMs: nearest(fromMs), toMs: nearest(toMs), sign: 1 };
+  const without = termsOf({ fromMs, toMs }, finer);
+  if (middle.fromMs === middle.toMs) return without;
+  const around = [
+    ...termsOf({ fromMs, toMs: middle.fromMs }, finer),
+    middle,
+    ...termsOf({ fromMs: middle.toMs, toMs }, finer),
+  ];
+  return finer.length > 0 && rowsIn(without) <= rowsIn(around) ? without : around;
+}
+
+export const iso = (timeMs: number): string => new Date(timeMs).toISOString();
+
+/** Of each of its rows. */
+export function startsOf({ grain, fromMs, toMs }: Span): string[] {
+  return Array.from({ length: (toMs - fromMs) / GRAIN_MS[grain] }, (_, row) =>
+    iso(fromMs + row * GRAIN_MS[grain]),
+  );
+}

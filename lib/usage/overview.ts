@@ -2,22 +2,22 @@ import type { Overview, PeriodQuery, TenantStanding } from "@/lib/contracts/usag
 import { abs, formatDecimal, type Nanos } from "@/lib/core/money";
 import type { Transaction } from "@/lib/stores/postgres";
 import { roundDown } from "./grains";
-import { rank, sizeOf, SPEND_WEIGHT, type Ranked } from "./ranking";
+import { rank } from "./ranking";
 import { readNames, timelineView } from "./report";
 import { EVERYONE } from "./rollup-sql";
 import { allOf, readSeries } from "./series";
-import { spendOf, sumsView, totalsView, type Sums } from "./sums";
+import { sizeOf, SPEND_WEIGHT } from "./size";
+import { spendOf, SUM_NAMES, sumsView, totalsView, type Spending } from "./sums";
 import { timelineOf } from "./timeline";
 
 const TENANTS_NAMED = 5;
 
-function changeOf([before, now]: Sums[]): Nanos {
+function changeOf([before, now]: Spending[]): Nanos {
   return spendOf(now!) - spendOf(before!);
 }
 
-function movementOf(sums: Sums[]): bigint {
-  const change = changeOf(sums);
-  return abs(change) * SPEND_WEIGHT;
+function movementOf(sums: Spending[]): bigint {
+  return abs(changeOf(sums)) * SPEND_WEIGHT;
 }
 
 export async function readOverview(tx: Transaction, query: PeriodQuery): Promise<Overview> {
@@ -25,33 +25,36 @@ export async function readOverview(tx: Transaction, query: PeriodQuery): Promise
   const { fromMs, toMs } = timeline;
   // What is still to come of the period does not count, or every morning would look like a fall.
   const elapsedMs = Math.max(1, Math.min(toMs, Date.now()) - fromMs);
-  const beforeMs = roundDown(Math.max(0, fromMs - elapsedMs));
-  const [series] = await readSeries(tx, [allOf(EVERYONE)], [beforeMs, ...timeline.edges]);
+  const before = { fromMs: roundDown(Math.max(0, fromMs - elapsedMs)), toMs: fromMs };
+  const [series] = await readSeries(tx, [allOf(EVERYONE)], [before, ...timeline.points], SUM_NAMES);
   const [previous, ...points] = series!;
 
+  const periods = [before, timeline];
   const [largest = [], movers = []] = await rank(
     tx,
     { tenantId: null, dimension: "total", ranking: "charge" },
-    [beforeMs, fromMs, toMs],
+    periods,
     TENANTS_NAMED,
     [([, now]) => sizeOf(now!, "charge"), movementOf],
   );
+  const named = [...largest, ...movers];
+  const sums = await readSeries(tx, named, periods, SUM_NAMES);
   const names = await readNames(
     tx,
     "tenant",
-    [...largest, ...movers].map(({ tenantId }) => tenantId),
+    named.map(({ tenantId }) => tenantId),
   );
-  const standingOf = ({ tenantId, sums }: Ranked): TenantStanding => ({
+  const standings = named.map(({ tenantId }, index): TenantStanding => ({
     tenant: tenantId,
     name: names.get(tenantId) ?? tenantId,
-    totals: sumsView(sums[1]!),
-    previous: sumsView(sums[0]!),
-    change: formatDecimal(changeOf(sums)),
-  });
+    totals: sumsView(sums[index]![1]!),
+    previous: sumsView(sums[index]![0]!),
+    change: formatDecimal(changeOf(sums[index]!)),
+  }));
   return {
     ...timelineView(query, timeline, points),
     previous: totalsView(previous!),
-    topTenants: largest.map(standingOf),
-    movers: movers.map(standingOf),
+    topTenants: standings.slice(0, largest.length),
+    movers: standings.slice(largest.length),
   };
 }

@@ -9,11 +9,14 @@ import {
 } from "@/lib/contracts/usage";
 import { SluiceError } from "@/lib/core/errors";
 import type { Transaction } from "@/lib/stores/postgres";
-import { rank, sizeOf, type Field } from "./ranking";
+import type { Field } from "./candidates";
+import { iso } from "./grains";
+import { rank } from "./ranking";
 import { EVERYONE, SUM_COLUMNS } from "./rollup-sql";
 import { joinTags } from "./rollups";
 import { allOf, readSeries, type Slice } from "./series";
-import { addUp, sumsOf, sumsView, totalsView, type Sums } from "./sums";
+import { sizeOf } from "./size";
+import { addUp, SUM_NAMES, sumsOf, sumsView, totalsView, type Sums } from "./sums";
 import { timelineOf, type Timeline } from "./timeline";
 
 const REST = { value: null, name: "Other", tenant: null };
@@ -72,7 +75,7 @@ async function groupsOf(
     ...figures(parts[index]!),
   }));
   const rest = whole!.map((sums, point) =>
-    sumsOf((name) =>
+    sumsOf(SUM_NAMES, (name) =>
       name in SUM_COLUMNS ? parts.reduce((left, part) => left - part[point]![name], sums[name]) : 0n,
     ),
   );
@@ -81,18 +84,17 @@ async function groupsOf(
 
 export function timelineView(
   { timeZone }: PeriodQuery,
-  { step, stepMs, edges }: Timeline,
-  points: Sums[],
+  { fromMs, toMs, step, stepMs, points }: Timeline,
+  sums: Sums[],
 ): Omit<UsageReport, "groups"> {
-  const times = edges.map((timeMs) => new Date(timeMs).toISOString());
   return {
-    ...{ from: times[0]!, to: times.at(-1)!, timeZone, step, stepMs },
-    points: points.map((sums, point) => ({
-      start: times[point]!,
-      end: times[point + 1]!,
-      ...totalsView(sums),
+    ...{ from: iso(fromMs), to: iso(toMs), timeZone, step, stepMs },
+    points: points.map((point, index) => ({
+      start: iso(point.fromMs),
+      end: iso(point.toMs),
+      ...totalsView(sums[index]!),
     })),
-    totals: totalsView(addUp(points)),
+    totals: totalsView(addUp(sums)),
   };
 }
 
@@ -101,13 +103,12 @@ export async function readUsage(tx: Transaction, tenantId: string, query: UsageQ
   const { split, top, rank: ranking } = query;
   const timeline = timelineOf(query);
   const whole = await sliceOf(tx, tenantId, query);
-  const period = [timeline.fromMs, timeline.toMs];
   const [leaders = []] = split
-    ? await rank(tx, { ...fieldOf(tenantId, split), ranking }, period, top, [
+    ? await rank(tx, { ...fieldOf(tenantId, split), ranking }, [timeline], top, [
         ([sums]) => sizeOf(sums!, ranking),
       ])
     : [];
-  const series = await readSeries(tx, [whole, ...leaders], timeline.edges);
+  const series = await readSeries(tx, [whole, ...leaders], timeline.points, SUM_NAMES);
   const groups = split ? await groupsOf(tx, split, leaders, series) : [];
   return { ...timelineView(query, timeline, series[0]!), groups };
 }

@@ -1,22 +1,43 @@
 import type { UsageSums, UsageTotals } from "@/lib/contracts/usage";
 import { formatDecimal, type Nanos } from "@/lib/core/money";
 import { TOKEN_TOTALS, type Tokens } from "@/lib/core/usage";
+import { Prisma } from "@/lib/stores/generated/client";
 import { percentilesOf } from "./histogram";
 import { COLUMNS } from "./rollup-sql";
 
 export type Sums = Record<keyof typeof COLUMNS, bigint>;
+export type SumName = keyof Sums;
 
-const NAMES = Object.keys(COLUMNS) as (keyof Sums)[];
+export const SUM_NAMES = Object.keys(COLUMNS) as SumName[];
 
-/** `valueOf` gets each name, and its place among the columns. */
-export function sumsOf(valueOf: (name: keyof Sums, index: number) => bigint): Sums {
-  return Object.fromEntries(NAMES.map((name, index) => [name, valueOf(name, index)])) as Sums;
+/** Most reads need only these, and Postgres's time grows with each column that it adds up. */
+export const SPENDING = ["calls", "charge", "observedCharge"] as const;
+export type Spending = Pick<Sums, (typeof SPENDING)[number]>;
+
+export function sumsOf<Name extends SumName>(
+  names: readonly Name[],
+  valueOf: (name: Name, index: number) => bigint,
+): Pick<Sums, Name> {
+  const sums = {} as Pick<Sums, Name>;
+  names.forEach((name, index) => (sums[name] = valueOf(name, index)));
+  return sums;
 }
 
-export const NOTHING = sumsOf(() => 0n);
+export const NOTHING: Sums = sumsOf(SUM_NAMES, () => 0n);
 
-export function addUp(parts: Sums[]): Sums {
-  return sumsOf((name) => parts.reduce((sum, part) => sum + part[name], 0n));
+export function addUp<Part extends Partial<Sums>>(parts: Part[]): Part {
+  return sumsOf(SUM_NAMES, (name) => parts.reduce((sum, part) => sum + (part[name] ?? 0n), 0n)) as Part;
+}
+
+/** A list with something for each of these sums, made from the name of its column. */
+export function eachSum(names: readonly SumName[], sql = (column: string): string => column): Prisma.Sql {
+  return Prisma.raw(names.map((name) => sql(COLUMNS[name])).join(", "));
+}
+
+/** From `concat_ws(' ', ...)`, since one text reaches us far sooner than as many numbers. Any missing from its end are 0. */
+export function parseSums<Name extends SumName>(names: readonly Name[], text: string): Pick<Sums, Name> {
+  const values = text.split(" ");
+  return sumsOf(names, (_name, index) => BigInt(values[index] ?? 0));
 }
 
 /** What was charged, or would have been. */

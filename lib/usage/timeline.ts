@@ -8,8 +8,8 @@ type Step = UsageReport["step"];
 export interface Timeline extends Period {
   step: Step;
   stepMs: number;
-  /** Where each point starts, and then where the last ends. */
-  edges: number[];
+  /** Oldest first, without gaps. */
+  points: Period[];
 }
 
 const RANGES: Record<UsageRange, Step> = {
@@ -80,5 +80,6 @@ export function timelineOf(query: PeriodQuery): Timeline {
     if (startMs > edges.at(-1)!) edges.push(Math.min(startMs, toMs));
     if (startMs > lastStartMs) break;
   }
-  return { fromMs, toMs: edges.at(-1)!, step, stepMs: lengthOf(step), edges };
+  const points = edges.slice(1).map((endMs, point) => ({ fromMs: edges[point]!, toMs: endMs }));
+  return { fromMs, toMs: edges.at(-1)!, step, stepMs: lengthOf(step), points };
 }

@@ -63,16 +63,21 @@ export async function readPeaks(
   return new Map(rows.map(({ id, ...peaks }) => [id, peaks]));
 }
 
-/** By tenant, from the start of the UTC day of `fromMs`. One without calls is left out. */
-export async function readRecentCharges(tx: Transaction, fromMs: number): Promise<Map<string, Nanos>> {
+/** By tenant, of these or of all, from the start of the UTC day of `fromMs`. One without calls is left out. */
+export async function readRecentCharges(
+  tx: Transaction,
+  fromMs: number,
+  tenantIds?: string[],
+): Promise<Map<string, Nanos>> {
   const [day, week] = [roundDown(fromMs, "day"), roundUp(roundDown(fromMs, "day"), "week")].map(
     (timeMs) => new Date(timeMs),
   );
   const rows = await tx.$queryRaw<{ id: string; charge: string }[]>`
     SELECT tenant_id AS id, sum(charge)::text AS charge FROM (
-      SELECT tenant_id, charge FROM ${booked("total", "day")} WHERE start >= ${day} AND start < ${week}
+      SELECT tenant_id, value, charge FROM ${booked("total", "day")} WHERE start >= ${day} AND start < ${week}
       UNION ALL
-      SELECT tenant_id, charge FROM ${booked("total", "week")} WHERE start >= ${week}) AS recent
+      SELECT tenant_id, value, charge FROM ${booked("total", "week")} WHERE start >= ${week}) AS recent
+    ${tenantIds ? Prisma.sql`WHERE tenant_id = ANY (${tenantIds}::text[]) AND value = ''` : Prisma.empty}
     GROUP BY 1`;
   return new Map(rows.map(({ id, charge }) => [id, BigInt(charge)]));
 }

@@ -18,7 +18,7 @@ export interface Lot extends Record<TokenTotal, bigint> {
   observedCharge: Nanos;
 }
 
-const PROMPT = ["input", "cacheRead", "cacheWrite", "cacheWriteLong"] as const;
+export const PROMPT = ["input", "cacheRead", "cacheWrite", "cacheWriteLong"] as const;
 const ANSWER = ["output", "reasoning"] as const;
 /** The fixed-point scale of every factor: so fine that all that is lost is far below a nano-dollar. */
 const UNIT = PARTS_PER_NANO;

@@ -4,7 +4,8 @@ import { DAY_MS, HOUR_MS } from "@/lib/core/time";
 import { withTenant, type Transaction } from "@/lib/stores/postgres";
 import { roundDown, type Period } from "@/lib/usage/grains";
 import { addUp, spendOf, type Sums } from "@/lib/usage/sums";
-import { cacheHitShareIn, totalOf, type Inquiry } from "./inquiry";
+import { PROMPT } from "./causes";
+import { cacheHitShareIn, totalOf, type Inquiry, type Use } from "./inquiry";
 import { spanOf } from "./periods";
 import { findRateChanges } from "./rate-changes";
 import { findRetryStorms } from "./retry-storms";
@@ -17,6 +18,9 @@ const QUIET_DAYS = 7;
 const LEAST_MISSED_HITS = 7;
 const LEAST_HIT_SHARE = 0.1;
 const FLOOD_TIMES_USUAL = 3;
+
+const CACHING = ["calls", "errors", ...PROMPT] as const;
+type CachingHour = Hour<Pick<Sums, (typeof CACHING)[number]>>;
 
 /** Keys without calls in the period before, or in the week before this one. All are new to a new tenant. */
 async function findNewKeys(tx: Transaction, inquiry: Inquiry): Promise<Finding[]> {
@@ -50,7 +54,7 @@ async function findNewKeys(tx: Transaction, inquiry: Inquiry): Promise<Finding[]
 }
 
 /** The run of hours that falls furthest short of half the usual hits. */
-function coldestRun(hours: Hour[], usualShare: number): Hour[] {
+function coldestRun(hours: CachingHour[], usualShare: number): CachingHour[] {
   let best = { shortfall: 0, start: 0, end: 0 };
   let run = best;
   hours.forEach(({ sums }, index) => {
@@ -64,7 +68,7 @@ function coldestRun(hours: Hour[], usualShare: number): Hour[] {
 }
 
 /** A flood of other calls, which never hit, lowers the share too. It leaves the hits as many, and counts for little. */
-function isCold(run: Hour[], before: Sums, { fromMs, toMs }: Period): boolean {
+function isCold(run: CachingHour[], before: Use, { fromMs, toMs }: Period): boolean {
   const hourly = (total: bigint): number => (Number(total) * HOUR_MS) / (toMs - fromMs);
   const [usual, sums] = [cacheHitShareIn(before)!, addUp(run.map((hour) => hour.sums))];
   const most = Math.ceil(FLOOD_TIMES_USUAL * hourly(before.calls));
@@ -101,7 +105,7 @@ async function findColdCaches(
   const findings: Finding[] = [];
   for (const { model, usual, before } of suspects) {
     const run = coldestRun(
-      await readHours(tx, tenantId, { dimension: "model", value: model }, periods, "now"),
+      await readHours(tx, { tenantId, dimension: "model", value: model }, periods, "now", CACHING),
       usual,
     );
     if (!isCold(run, before, periods.before)) continue;

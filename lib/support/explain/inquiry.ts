@@ -1,16 +1,29 @@
 import { readTenantsMoney } from "@/lib/catalog/preferences";
 import { BUILT_IN_KEYS } from "@/lib/contracts/documents";
+import { TOKEN_TOTALS } from "@/lib/core/usage";
 import type { Rate } from "@/lib/stores/generated/client";
 import { reportsDb, withTenant } from "@/lib/stores/postgres";
 import { requireTenant } from "@/lib/tenants/tenants";
 import { readBasis, type Basis } from "@/lib/usage/basis";
 import { allOf } from "@/lib/usage/series";
-import { addUp, type Sums } from "@/lib/usage/sums";
+import { addUp, SPENDING, type Spending, type Sums } from "@/lib/usage/sums";
+import { PROMPT } from "./causes";
 import type { Pair, Periods } from "./periods";
 import { readHours, readTallies, type Hour } from "./tallies";
 import { Words } from "./words";
 
-export interface BasisTally extends Basis, Pair<Sums> {
+/** Of keys, end users and hours. */
+export const MOST_NAMED = 5;
+
+const USE = [...SPENDING, ...TOKEN_TOTALS, "cacheSavings"] as const;
+export type Use = Pick<Sums, (typeof USE)[number]>;
+
+const REQUESTS = [...SPENDING, "errors", "tenant429s", "capacity429s"] as const;
+export type Requests = Pick<Sums, (typeof REQUESTS)[number]>;
+
+export type Prompts = Pick<Sums, (typeof PROMPT)[number]>;
+
+interface BasisTally extends Basis, Pair<Use> {
   /** Its name in the rollups. */
   value: string;
 }
@@ -22,21 +35,22 @@ export interface Inquiry {
   words: Words;
   bases: BasisTally[];
   rates: Map<number, Rate>;
-  keys: Map<string, Pair<Sums>>;
+  keys: Map<string, Pair<Spending>>;
   keyNames: Map<string, string>;
-  endUsers: Map<string, Pair<Sums>>;
-  hours: Pair<Hour[]>;
+  /** Only those that changed most. */
+  endUsers: Map<string, Pair<Spending>>;
+  hours: Pair<Hour<Requests>[]>;
 }
 
-export function totalOf(tallies: Pair<Sums>[]): Pair<Sums> {
+export function totalOf<Some extends Spending>(tallies: Pair<Some>[]): Pair<Some> {
   return { before: addUp(tallies.map(({ before }) => before)), now: addUp(tallies.map(({ now }) => now)) };
 }
 
-export const promptTokensIn = (sums: Sums): bigint =>
+export const promptTokensIn = (sums: Prompts): bigint =>
   sums.input + sums.cacheRead + sums.cacheWrite + sums.cacheWriteLong;
 
 /** Null without prompts. */
-export function cacheHitShareIn(sums: Sums): number | null {
+export function cacheHitShareIn(sums: Prompts): number | null {
   const prompt = promptTokensIn(sums);
   return prompt > 0n ? Number(sums.cacheRead) / Number(prompt) : null;
 }
@@ -50,8 +64,8 @@ export function productOf({ model, rating, hit, ownHit }: Basis): string {
 export async function inquire(tenantId: string, periods: Periods): Promise<Inquiry> {
   const read = await withTenant(tenantId, async (tx) => {
     await requireTenant(tx, tenantId);
-    const bases = await readTallies(tx, tenantId, "basis", periods);
-    const keys = await readTallies(tx, tenantId, "key", periods);
+    const bases = await readTallies(tx, { tenantId, dimension: "basis" }, periods, USE);
+    const keys = await readTallies(tx, { tenantId, dimension: "key" }, periods, SPENDING);
     const named = await tx.key.findMany({
       where: { id: { in: [...keys.keys()] } },
       select: { id: true, name: true },
@@ -60,10 +74,10 @@ export async function inquire(tenantId: string, periods: Periods): Promise<Inqui
       bases: [...bases].map(([value, sums]) => ({ value, ...readBasis(value), ...sums })),
       keys,
       keyNames: new Map([...named, ...BUILT_IN_KEYS].map(({ id, name }) => [id, name])),
-      endUsers: await readTallies(tx, tenantId, "endUser", periods),
+      endUsers: await readTallies(tx, { tenantId, dimension: "endUser" }, periods, SPENDING, MOST_NAMED),
       hours: {
-        before: await readHours(tx, tenantId, allOf(tenantId), periods, "before"),
-        now: await readHours(tx, tenantId, allOf(tenantId), periods, "now"),
+        before: await readHours(tx, allOf(tenantId), periods, "before", REQUESTS),
+        now: await readHours(tx, allOf(tenantId), periods, "now", REQUESTS),
       },
     };
   });

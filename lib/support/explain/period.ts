@@ -8,17 +8,24 @@ import {
 } from "@/lib/contracts/explain";
 import { groupBy } from "@/lib/core/lists";
 import { formatDecimal } from "@/lib/core/money";
-import { NOTHING, type Sums } from "@/lib/usage/sums";
+import { NOTHING, type Spending } from "@/lib/usage/sums";
 import { splitChange, type Lot } from "./causes";
 import { findingsOf } from "./findings";
-import { cacheHitShareIn, inquire, productOf, promptTokensIn, totalOf, type Inquiry } from "./inquiry";
+import {
+  cacheHitShareIn,
+  inquire,
+  MOST_NAMED,
+  productOf,
+  promptTokensIn,
+  totalOf,
+  type Inquiry,
+  type Use,
+} from "./inquiry";
 import { periodsOf, spanOf, type Pair } from "./periods";
 import { summarise } from "./summary";
 import { byMovement, changeIn, comparedView } from "./tallies";
 
-const MOST_NAMED = 5;
-
-function lotsOf({ bases, rates }: Inquiry, side: keyof Pair<Sums>): Lot[] {
+function lotsOf({ bases, rates }: Inquiry, side: keyof Pair<Use>): Lot[] {
   return bases.flatMap((basis) => {
     const { rating, [side]: sums } = basis;
     if (!rating || sums.calls === 0n) return [];
@@ -27,7 +34,7 @@ function lotsOf({ bases, rates }: Inquiry, side: keyof Pair<Sums>): Lot[] {
   });
 }
 
-function averagesOf(billed: Sums): Omit<ModelFigures, "calls" | "spend"> {
+function averagesOf(billed: Use): Omit<ModelFigures, "calls" | "spend"> {
   const each = (tokens: bigint): number | null =>
     billed.calls > 0n ? Math.round(Number(tokens) / Number(billed.calls)) : null;
   return {
@@ -52,13 +59,13 @@ function modelsOf({ bases }: Inquiry): PeriodExplanation["models"] {
   );
 }
 
-function mostChanged<T>(items: T[], sumsIn: (item: T) => Pair<Sums>): T[] {
+function mostChanged<T>(items: T[], sumsIn: (item: T) => Pair<Spending>): T[] {
   return byMovement(items, sumsIn)
     .slice(0, MOST_NAMED)
     .filter((item) => changeIn(sumsIn(item)) !== 0n);
 }
 
-function moversOf(tallies: Map<string, Pair<Sums>>, names?: Map<string, string>): Mover[] {
+function moversOf(tallies: Map<string, Pair<Spending>>, names?: Map<string, string>): Mover[] {
   return mostChanged([...tallies], ([, sums]) => sums).map(([value, sums]) => ({
     value,
     name: names?.get(value) ?? value,
@@ -80,7 +87,7 @@ export async function explainPeriod(tenantId: string, query: ExplanationQuery): 
   const periods = periodsOf(query);
   const inquiry = await inquire(tenantId, periods);
   const total = totalOf(inquiry.bases);
-  const sideOf = (side: keyof Pair<Sums>): PeriodExplanation["now"] => ({
+  const sideOf = (side: keyof Pair<Use>): PeriodExplanation["now"] => ({
     ...spanOf(periods[side]),
     calls: Number(total[side].calls),
     charge: formatDecimal(total[side].charge),

@@ -2,7 +2,7 @@ import { DateTime, type DurationLike } from "luxon";
 import { MOST_EXPLAINED_DAYS, type ExplanationQuery } from "@/lib/contracts/explain";
 import { SluiceError } from "@/lib/core/errors";
 import { DAY_MS, HOUR_MS } from "@/lib/core/time";
-import { roundDown, roundUp, type Period } from "@/lib/usage/grains";
+import { iso, roundDown, roundUp, type Period } from "@/lib/usage/grains";
 import { timelineOf } from "@/lib/usage/timeline";
 
 export interface Pair<T> {
@@ -61,5 +61,5 @@ export function periodsOf(query: ExplanationQuery): Periods {
 }
 
 export function spanOf({ fromMs, toMs }: Period): { from: string; to: string } {
-  return { from: new Date(fromMs).toISOString(), to: new Date(toMs).toISOString() };
+  return { from: iso(fromMs), to: iso(toMs) };
 }

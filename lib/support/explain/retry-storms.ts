@@ -2,8 +2,8 @@ import type { Finding } from "@/lib/contracts/explain";
 import { firstCallIdAt } from "@/lib/core/ids";
 import { reportsDb } from "@/lib/stores/postgres";
 import { INPUT_TOKENS } from "@/lib/usage/rollup-sql";
-import { addUp, spendOf, type Sums } from "@/lib/usage/sums";
-import type { Inquiry } from "./inquiry";
+import { addUp, spendOf } from "@/lib/usage/sums";
+import type { Inquiry, Requests } from "./inquiry";
 import { spanOf } from "./periods";
 import type { Hour } from "./tallies";
 import { count, listOf } from "./words";
@@ -12,9 +12,9 @@ const BURST = { leastRequests: 20, timesUsual: 3 };
 const SAMPLE = { hours: 6, calls: 300 };
 const MOST_STORMS = 3;
 
-const refusalsIn = (sums: Sums): number => Number(sums.tenant429s + sums.capacity429s);
-const requestsIn = (sums: Sums): number => Number(sums.calls) + refusalsIn(sums);
-const mostlyFailed = ({ sums }: Hour): boolean =>
+const refusalsIn = (sums: Requests): number => Number(sums.tenant429s + sums.capacity429s);
+const requestsIn = (sums: Requests): number => Number(sums.calls) + refusalsIn(sums);
+const mostlyFailed = ({ sums }: Hour<Requests>): boolean =>
   2 * (Number(sums.errors) + refusalsIn(sums)) >= requestsIn(sums);
 
 /** Of some calls of an hour's busiest part, the largest group that look like one request. */
@@ -28,7 +28,7 @@ interface Sample {
 }
 
 /** With `= ANY` and its column in the order, Postgres must use the tenant's index, which row-level security would undo. */
-async function sampleOf(tenantId: string, { busiestMs, toMs }: Hour): Promise<Sample | undefined> {
+async function sampleOf(tenantId: string, { busiestMs, toMs }: Hour<Requests>): Promise<Sample | undefined> {
   const [sample] = await reportsDb().$queryRaw<Sample[]>`
     SELECT key_id AS key, end_user AS "endUser", model, count(*)::int AS repeats,
       (sum(count(*) FILTER (WHERE 'client_left' = ANY (flags))) OVER ())::int AS left, (sum(count(*)) OVER ())::int AS calls
@@ -46,7 +46,7 @@ async function sampleOf(tenantId: string, { busiestMs, toMs }: Hour): Promise<Sa
 const isMostOf = (sample: Sample | undefined, name: "repeats" | "left"): sample is Sample =>
   sample !== undefined && sample[name] >= BURST.leastRequests / 2 && 2 * sample[name] >= sample.calls;
 
-type StormHour = Hour & { sample?: Sample };
+type StormHour = Hour<Requests> & { sample?: Sample };
 
 function findingOf({ words, keyNames }: Inquiry, hours: StormHour[], usual: number): Finding {
   const period = { fromMs: hours[0]!.fromMs, toMs: hours.at(-1)!.toMs };
@@ -91,7 +91,7 @@ export async function findRetryStorms(inquiry: Inquiry): Promise<Finding[]> {
     if (storms.at(-1)?.at(-1)!.toMs !== hour.fromMs) storms.push([]);
     storms.at(-1)!.push({ ...hour, sample });
   }
-  const sizeOf = (hours: Hour[]): number => requestsIn(addUp(hours.map(({ sums }) => sums)));
+  const sizeOf = (hours: Hour<Requests>[]): number => requestsIn(addUp(hours.map(({ sums }) => sums)));
   return storms
     .sort((a, b) => sizeOf(b) - sizeOf(a))
     .slice(0, MOST_STORMS)

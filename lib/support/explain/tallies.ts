@@ -4,103 +4,102 @@ import { abs, formatDecimal, type Nanos } from "@/lib/core/money";
 import { HOUR_MS } from "@/lib/core/time";
 import { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
-import { GRAIN_MS, roundDown, spansOf, type Period } from "@/lib/usage/grains";
-import { changesBy, SUM_COLUMNS, type Dimension } from "@/lib/usage/rollup-sql";
-import { NOTHING, spendOf, sumsOf, type Sums } from "@/lib/usage/sums";
+import { GRAIN_MS, iso, roundDown, spansOf, startsOf, termsOf, type Period } from "@/lib/usage/grains";
+import { changesBy, type Dimension } from "@/lib/usage/rollup-sql";
+import type { Slice } from "@/lib/usage/series";
+import {
+  eachSum,
+  NOTHING,
+  parseSums,
+  spendOf,
+  type Spending,
+  type SumName,
+  type Sums,
+} from "@/lib/usage/sums";
 import { mapPair, SIDES, type Pair, type Periods } from "./periods";
 
 const { sql, raw } = Prisma;
-const COLUMNS = raw(Object.values(SUM_COLUMNS).join());
-const SUMS = raw(`concat_ws(' ', ${Object.values(SUM_COLUMNS).map((column) => `sum(${column})`)})`);
-
-const iso = (timeMs: number): string => new Date(timeMs).toISOString();
-
-function parseSums(text: string): Sums {
-  const values = text.split(" ");
-  return sumsOf((_name, index) => BigInt(values[index] ?? 0));
-}
 
 function unfolded(tenantId: string, dimension: Dimension, { fromMs, toMs }: Period): Prisma.Sql {
-  return sql`
-    SELECT value, minute, ${COLUMNS} FROM (${changesBy(dimension)}) AS unfolded
+  return sql`(${changesBy(dimension)}) AS unfolded
     WHERE tenant_id = ${tenantId} AND minute >= ${iso(fromMs)}::timestamptz AND minute < ${iso(toMs)}::timestamptz`;
 }
 
-/** The rows of every value, the coarsest that fit. OFFSET keeps it to one index probe for each start. */
-function rowsIn(tenantId: string, dimension: Dimension, period: Period): Prisma.Sql {
-  const steps = spansOf(period).flatMap(({ grain, fromMs, toMs }) =>
-    Array.from({ length: (toMs - fromMs) / GRAIN_MS[grain] }, (_, index) => ({
-      grain,
-      start: iso(fromMs + index * GRAIN_MS[grain]),
-    })),
-  );
-  return sql`(
-    SELECT value, start, ${COLUMNS}
-    FROM unnest(${steps.map(({ grain }) => grain)}::text[], ${steps.map(({ start }) => start)}::timestamptz[]) AS step(size, since),
-      LATERAL (
-        SELECT * FROM rollups
-        WHERE (dimension, start, tenant_id, grain) = (${dimension}, since, ${tenantId}, size) OFFSET 0) AS folded
-    UNION ALL ${unfolded(tenantId, dimension, period)}) AS booked`;
-}
-
-/** By value. It is one statement, so all agree with each other while calls are being booked and folded. */
-export async function readTallies(
+/**
+ * The `most` values whose spend changed most, or all, in that order. `names` include those of SPENDING. It is one
+ * statement, so all agree with each other while calls are being booked and folded.
+ */
+export async function readTallies<Name extends SumName>(
   tx: Transaction,
-  tenantId: string,
-  dimension: Dimension,
+  { tenantId, dimension }: Omit<Slice, "value">,
   periods: Pair<Period>,
-): Promise<Map<string, Pair<Sums>>> {
-  const sides = SIDES.map(
-    (side) => sql`
-      SELECT ${side}::text AS side, value, ${SUMS} AS sums FROM ${rowsIn(tenantId, dimension, periods[side])}
-      GROUP BY value HAVING sum(calls) > 0`,
+  names: readonly Name[],
+  most?: number,
+): Promise<Map<string, Pair<Pick<Sums, Name>>>> {
+  const steps = SIDES.flatMap((side) =>
+    termsOf(periods[side]).flatMap((term) => startsOf(term).map((start) => ({ ...term, side, start }))),
   );
-  const rows = await tx.$queryRaw<{ side: keyof Pair<Sums>; value: string; sums: string }[]>(
-    Prisma.join(sides, " UNION ALL "),
+  const waiting = SIDES.map(
+    (side) =>
+      sql`SELECT ${side}, 1, value, ${eachSum(names)} FROM ${unfolded(tenantId, dimension, periods[side])}`,
   );
-  const tallies = new Map<string, Pair<Sums>>();
-  for (const { side, value, sums } of rows)
-    tallies.set(value, { before: NOTHING, now: NOTHING, ...tallies.get(value), [side]: parseSums(sums) });
-  return tallies;
+  const sumsIn = (side: string): Prisma.Sql =>
+    eachSum(names, (column) => `coalesce(sum(sign * ${column}) FILTER (WHERE side = '${side}'), 0)`);
+  // OFFSET keeps it to one index probe for each start.
+  const rows = await tx.$queryRaw<({ value: string } & Pair<string>)[]>`
+    SELECT value, concat_ws(' ', ${sumsIn("before")}) AS before, concat_ws(' ', ${sumsIn("now")}) AS now FROM (
+      SELECT side, sign, folded.* FROM unnest(
+          ${steps.map(({ side }) => side)}::text[], ${steps.map(({ sign }) => sign)}::int[],
+          ${steps.map(({ grain }) => grain)}::text[], ${steps.map(({ start }) => start)}::timestamptz[]
+        ) AS step(side, sign, size, since),
+        LATERAL (
+          SELECT value, ${eachSum(names)} FROM rollups
+          WHERE (dimension, start, tenant_id, grain) = (${dimension}, since, ${tenantId}, size) OFFSET 0) AS folded
+      UNION ALL ${Prisma.join(waiting, " UNION ALL ")}) AS booked
+    GROUP BY value HAVING sum(sign * calls) > 0
+    ORDER BY abs(sum(CASE side WHEN 'now' THEN sign ELSE -sign END * (charge + observed_charge))) DESC, value
+    LIMIT ${most ?? null}`;
+  return new Map(rows.map((row) => [row.value, mapPair(row, (text) => parseSums(names, text))]));
 }
 
-export interface Hour extends Period {
-  sums: Sums;
+export interface Hour<Some> extends Period {
+  sums: Some;
   /** The start of its quarter or minute with the most calls. */
   busiestMs: number;
 }
 
 /** Every hour of one side. Those of the period before begin as far into it as those of this one do. */
-export async function readHours(
+export async function readHours<Name extends SumName>(
   tx: Transaction,
-  tenantId: string,
-  { dimension, value }: { dimension: Dimension; value: string },
+  { tenantId, dimension, value }: Slice,
   periods: Periods,
   side: keyof Pair<Period>,
-): Promise<Hour[]> {
+  names: readonly Name[],
+): Promise<Hour<Pick<Sums, Name>>[]> {
   const { zone, now, [side]: period } = periods;
   const intoHourMs = now.fromMs - DateTime.fromMillis(now.fromMs, { zone }).startOf("hour").toMillis();
   const originMs = period.fromMs - intoHourMs;
   const folded = spansOf(period, ["quarter", "minute"]).map(
     ({ grain, fromMs, toMs }) => sql`
-      SELECT value, start, ${COLUMNS} FROM rollups
+      SELECT start, ${eachSum(names)} FROM rollups
       WHERE (tenant_id, dimension, value, grain) = (${tenantId}, ${dimension}, ${value}, ${grain})
         AND start >= ${iso(fromMs)}::timestamptz AND start < ${iso(toMs)}::timestamptz`,
   );
-  const rows = await tx.$queryRaw<{ hour: number; busiest: Date; sums: string }[]>`
-    SELECT floor(date_part('epoch', start - ${iso(originMs)}::timestamptz) / 3600)::int AS hour,
-      (array_agg(start ORDER BY calls DESC, start))[1] AS busiest, ${SUMS} AS sums
-    FROM (${Prisma.join([...folded, unfolded(tenantId, dimension, period)], " UNION ALL ")}) AS booked
-    WHERE value = ${value} GROUP BY 1`;
-  const byHour = new Map(rows.map((row) => [row.hour, row]));
+  const waiting = sql`SELECT minute, ${eachSum(names)} FROM ${unfolded(tenantId, dimension, period)} AND value = ${value}`;
+  const rows = await tx.$queryRaw<{ busiestMs: number; sums: string }[]>`
+    SELECT (min(ARRAY[-calls, date_part('epoch', start)]))[2] * 1000 AS "busiestMs",
+      concat_ws(' ', ${eachSum(names, (column) => `sum(${column})`)}) AS sums
+    FROM (${Prisma.join([...folded, waiting], " UNION ALL ")}) AS booked(start)
+    GROUP BY date_bin('1 hour', start, ${iso(originMs)}::timestamptz)`;
+  const byHour = new Map(rows.map((row) => [Math.floor((row.busiestMs - originMs) / HOUR_MS), row]));
   return Array.from({ length: Math.ceil((period.toMs - originMs) / HOUR_MS) }, (_, hour) => {
     const row = byHour.get(hour);
     const fromMs = Math.max(period.fromMs, originMs + hour * HOUR_MS);
     return {
       fromMs,
       toMs: Math.min(period.toMs, originMs + (hour + 1) * HOUR_MS),
-      sums: row ? parseSums(row.sums) : NOTHING,
-      busiestMs: row?.busiest.getTime() ?? fromMs,
+      sums: row ? parseSums(names, row.sums) : NOTHING,
+      busiestMs: row?.busiestMs ?? fromMs,
     };
   });
 }
@@ -124,7 +123,7 @@ export async function readUse(
       SELECT value COLLATE "C" AS value, unnest(ARRAY[${end("ASC")}, ${end("DESC")}]) AS start
       FROM unnest(${values}::text[]) AS wanted(value)
       UNION ALL
-      SELECT value, minute FROM (${unfolded(tenantId, dimension, period)}) AS waiting WHERE value = ANY (${values}::text[])
+      SELECT value, minute FROM ${unfolded(tenantId, dimension, period)} AND value = ANY (${values}::text[])
     ) AS seen WHERE start IS NOT NULL GROUP BY value`;
   const quarterOf = (time: Date): number => roundDown(time.getTime(), "quarter");
   return new Map(
@@ -135,16 +134,16 @@ export async function readUse(
   );
 }
 
-export const changeIn = ({ before, now }: Pair<Sums>): Nanos => spendOf(now) - spendOf(before);
+export const changeIn = ({ before, now }: Pair<Spending>): Nanos => spendOf(now) - spendOf(before);
 
-export function byMovement<T>(items: T[], sumsIn: (item: T) => Pair<Sums>): T[] {
+export function byMovement<T>(items: T[], sumsIn: (item: T) => Pair<Spending>): T[] {
   return items
     .map((item) => ({ item, movement: abs(changeIn(sumsIn(item))) }))
     .sort((a, b) => Number(b.movement - a.movement))
     .map(({ item }) => item);
 }
 
-export function comparedView(sums: Pair<Sums>): Compared {
+export function comparedView(sums: Pair<Spending>): Compared {
   return {
     ...mapPair(sums, (side) => ({ calls: Number(side.calls), spend: formatDecimal(spendOf(side)) })),
     change: formatDecimal(changeIn(sums)),

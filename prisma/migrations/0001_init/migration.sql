@@ -562,7 +562,7 @@ ALTER TABLE provider_minutes SET (fillfactor = 80);
 ALTER TABLE provider_peaks SET (fillfactor = 80);
 ALTER TABLE provider_uses SET (fillfactor = 80);
 
--- Tenants and keys are ranked by reading all their days or weeks, so those rows are kept together.
+-- The days and weeks of all tenants, and of all keys, are read together, so those rows are kept together.
 CREATE TABLE partitions.rollups_minute PARTITION OF rollups FOR VALUES IN ('minute') WITH (fillfactor = 90);
 CREATE TABLE partitions.rollups_quarter PARTITION OF rollups FOR VALUES IN ('quarter') WITH (fillfactor = 90);
 CREATE TABLE partitions.rollups_day PARTITION OF rollups FOR VALUES IN ('day') PARTITION BY LIST (dimension);
@@ -573,6 +573,24 @@ CREATE TABLE partitions.rollups_week PARTITION OF rollups FOR VALUES IN ('week')
 CREATE TABLE partitions.rollups_week_total PARTITION OF partitions.rollups_week FOR VALUES IN ('total') WITH (fillfactor = 80);
 CREATE TABLE partitions.rollups_week_key PARTITION OF partitions.rollups_week FOR VALUES IN ('key') WITH (fillfactor = 80);
 CREATE TABLE partitions.rollups_week_other PARTITION OF partitions.rollups_week DEFAULT WITH (fillfactor = 80);
+
+-- So that the largest tenants and keys are found without reading them all (lib/usage/candidates.ts). An index
+-- on the sums themselves would be rewritten by every fold. These change only when a sum grows fourfold, spend from a cent.
+ALTER TABLE rollups
+  ADD COLUMN spend_magnitude integer GENERATED ALWAYS AS (
+    CASE WHEN grain IN ('day', 'week') AND dimension IN ('total', 'key')
+    THEN 1 + floor(ln(greatest(charge + observed_charge, 10000000)::float8) / ln(4)) END) STORED,
+  ADD COLUMN mishap_magnitude integer GENERATED ALWAYS AS (
+    CASE WHEN grain IN ('day', 'week') AND dimension IN ('total', 'key')
+    THEN 1 + floor(ln(nullif(greatest(errors, tenant_429s + capacity_429s + provider_429s, would_be_refusals, 0), 0)) / ln(4)) END) STORED;
+CREATE INDEX ON partitions.rollups_day_total (dimension, grain, start, spend_magnitude) WHERE spend_magnitude IS NOT NULL;
+CREATE INDEX ON partitions.rollups_day_key (dimension, grain, start, spend_magnitude) WHERE spend_magnitude IS NOT NULL;
+CREATE INDEX ON partitions.rollups_week_total (dimension, grain, start, spend_magnitude) WHERE spend_magnitude IS NOT NULL;
+CREATE INDEX ON partitions.rollups_week_key (dimension, grain, start, spend_magnitude) WHERE spend_magnitude IS NOT NULL;
+CREATE INDEX ON partitions.rollups_day_total (dimension, grain, start, mishap_magnitude) WHERE mishap_magnitude IS NOT NULL;
+CREATE INDEX ON partitions.rollups_day_key (dimension, grain, start, mishap_magnitude) WHERE mishap_magnitude IS NOT NULL;
+CREATE INDEX ON partitions.rollups_week_total (dimension, grain, start, mishap_magnitude) WHERE mishap_magnitude IS NOT NULL;
+CREATE INDEX ON partitions.rollups_week_key (dimension, grain, start, mishap_magnitude) WHERE mishap_magnitude IS NOT NULL;
 
 -- The same as sum(), whose state would hold every trailing zero of a histogram.
 CREATE AGGREGATE sum_histograms(numeric) (SFUNC = numeric_add, STYPE = numeric, COMBINEFUNC = numeric_add, PARALLEL = SAFE);

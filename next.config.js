@@ -9,6 +9,9 @@ const SECURITY_HEADERS = {
   "x-frame-options": "DENY",
 };
 
+/** Calls are answered alike under both mounts, and no browser shows their answers. */
+const NOT_CALLS = "/:path((?!v1/|v1beta/|upload/).*)";
+
 /** @type {import("next").NextConfig} */
 const config = {
   poweredByHeader: false,
@@ -34,7 +37,7 @@ const config = {
     "undici",
   ],
   headers: async () => [
-    { source: "/:path*", headers: Object.entries(SECURITY_HEADERS).map(([key, value]) => ({ key, value })) },
+    { source: NOT_CALLS, headers: Object.entries(SECURITY_HEADERS).map(([key, value]) => ({ key, value })) },
     // Pages get their policy, with its nonce, from proxy.ts.
     {
       source: "/api/v1/:path*",

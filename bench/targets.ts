@@ -1,4 +1,4 @@
-export type Bound = { atLeast: number } | { atMost: number } | { under: number };
+type Bound = { atLeast: number } | { atMost: number } | { under: number };
 
 export const rounded = (value: number, decimals = 0): number => Number(value.toFixed(decimals));
 

@@ -18,7 +18,7 @@ interface PendingAsk extends Ask {
   resolve: (verdict: Verdict) => void;
 }
 
-export interface AdmissionOptions {
+interface AdmissionOptions {
   leaseMs: number;
   journalCap: number;
 }

@@ -26,7 +26,7 @@ export async function readHeldCalls(redis: Redis, tenantId?: string): Promise<Se
     .filter((call) => !tenantId || call.tenantId === tenantId);
 }
 
-export interface Backlog {
+interface Backlog {
   /** On Redis's clock. */
   nowMs: number;
   /** By tenant: when its oldest running call began. Every other call admitted before `nowMs` is booked. */

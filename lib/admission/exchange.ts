@@ -8,7 +8,7 @@ import type { Parcel } from "./settlements";
 import { listShares, placeIn, type Amounts, type Claim, type EncodedShare } from "./shares";
 
 /** What admission must know of a caller. */
-export interface Rules {
+interface Rules {
   /** The documents that the rest was worked out from, by name. */
   versions: Record<string, number>;
   tenantId: string;
@@ -132,7 +132,7 @@ function readVerdict(raw: RawVerdict): Verdict {
   };
 }
 
-export interface Exchange {
+interface Exchange {
   gatewayId: string;
   turn: number;
   journalCap: number;

@@ -12,7 +12,7 @@ export interface ParcelBody {
 }
 
 /** The oldest parcels in the journal. */
-export interface JournalPage {
+interface JournalPage {
   epoch: string;
   ids: string[];
   calls: SettledCall[];

@@ -7,7 +7,7 @@ export function pulseIntervalMs(leaseMs: number): number {
   return Math.min(500, leaseMs / 16);
 }
 
-export interface Pulse {
+interface Pulse {
   epoch: string;
   published: boolean;
   open: boolean;
@@ -25,7 +25,7 @@ export async function pulse(redis: Redis, leaseMs: number, gatewayId = ""): Prom
   return { epoch, published: published === 1, open: open === 1, journalCalls, turn, bookedParcel };
 }
 
-export interface Joined {
+interface Joined {
   epoch: string;
   lastParcel: number;
   /** Holds in Redis that the gateway did not list. */

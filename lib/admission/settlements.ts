@@ -31,6 +31,9 @@ const MOST_RELEASES = 256;
 /** Keeps Redis's sums exact whatever a provider reports. The ledger gets the whole charge. */
 const MOST_UNBOOKED = 1e15;
 
+/** Without a prototype, or V8 would make and keep a hidden class for each run of names that it meets. */
+const newSums = (): Record<string, number> => Object.create(null) as Record<string, number>;
+
 function addCharge(sums: Record<string, number>, name: string, { charge }: SettledCall): void {
   sums[name] = Math.min(MOST_UNBOOKED, (sums[name] ?? 0) + Number(charge));
 }
@@ -113,7 +116,7 @@ export class Settlements {
         calls: [],
         refusals: [],
         releases: [],
-        spent: {},
+        spent: newSums(),
         notes: new ShareNotes(),
         journaled: { promise, resolve },
       };
@@ -125,7 +128,7 @@ export class Settlements {
     if (!this.open) return;
     const { calls, refusals, releases, spent, notes, journaled } = this.open;
     this.open = undefined;
-    const unbooked: Record<string, number> = {};
+    const unbooked = newSums();
     for (const call of calls) addCharge(unbooked, tenantScope(call.tenantId), call);
     const number = ++this.lastSealed;
     this.waiting.push({ number, resolve: journaled.resolve });

@@ -3,7 +3,7 @@ import type { LiveBucket } from "@/lib/core/capacity";
 import { PROVIDER_LIMIT_NAMES, type ProviderLimits } from "@/lib/core/limits";
 import type { ProviderLevels } from "@/lib/protocols/types";
 
-export type PoolName = Pick<LiveBucket, "provider" | "group" | "reservedFor">;
+type PoolName = Pick<LiveBucket, "provider" | "group" | "reservedFor">;
 
 export interface Pool extends PoolName {
   /** As typed, for the whole of it. */

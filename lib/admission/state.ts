@@ -9,7 +9,7 @@ export interface TenantState {
   running: number;
 }
 
-export interface BookedState {
+interface BookedState {
   /** -1 when Redis has no balance for the tenant. */
   seq: bigint;
   booked: Nanos;

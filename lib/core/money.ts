@@ -27,7 +27,7 @@ export function formatDecimal(value: bigint, decimals = DECIMALS): string {
 
 /** The one rounding step of a call. Both arguments are zero or more. */
 export function divideHalfUp(numerator: bigint, denominator: bigint): bigint {
-  return (2n * numerator + denominator) / (2n * denominator);
+  return (numerator + (denominator >> 1n)) / denominator;
 }
 
 export function least(a: Nanos, b: Nanos): Nanos {

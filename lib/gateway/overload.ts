@@ -13,7 +13,7 @@ const FEW_CALLS = 128;
 /** Every tenant may hold this much, whatever the others do. */
 const FEW_BYTES = 64 * 1024;
 
-export interface Amount {
+interface Amount {
   calls: number;
   bytes: number;
 }

@@ -5,7 +5,7 @@ import { least, type Nanos } from "@/lib/core/money";
 import { MINUTE_MS, startOfSpan } from "@/lib/core/time";
 
 /** What is left of a grant. It pays for calls admitted from `fromMs` until just before `untilMs`. */
-export interface Remainder {
+interface Remainder {
   grantId: string;
   left: Nanos;
   fromMs: number;
@@ -29,7 +29,7 @@ export interface RefundPart extends Pick<NewGrant, "amount" | "paid" | "expiresM
   writtenOff: boolean;
 }
 
-export interface NewEntry {
+interface NewEntry {
   seq: bigint;
   kind: EntryKind;
   amount: Nanos;
@@ -40,7 +40,7 @@ export interface NewEntry {
 }
 
 /** The month that the plan's grant has been given for. */
-export interface GrantedMonth {
+interface GrantedMonth {
   amount: Nanos;
   startMs: number;
   renewsMs: number;

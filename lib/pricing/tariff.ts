@@ -25,7 +25,7 @@ export interface Line {
   unpriced: boolean;
 }
 
-export interface Priced {
+interface Priced {
   amount: Nanos;
   /** Some line is unpriced, so the amount may not be what the provider bills. */
   unpriced: boolean;

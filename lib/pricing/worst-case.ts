@@ -15,7 +15,7 @@ const ALWAYS_POSSIBLE: TokenClass[] = [
 ];
 const UNSEEN_INPUT: TokenClass[] = ["audioInput", "videoInput"];
 
-export interface Bound {
+interface Bound {
   inputTokens: number;
   /** The body does not show all of the input, which may therefore be of any kind. */
   unseenInput: boolean;

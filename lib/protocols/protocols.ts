@@ -7,7 +7,7 @@ import type { Endpoint, Incoming, ProtocolSpec } from "./types";
 /** OpenAI's is last, because its SDK has no mark of its own. */
 const SPECS: ProtocolSpec[] = [anthropic, gemini, openai];
 
-export interface Destination {
+interface Destination {
   protocol: ProtocolSpec;
   /** Absent for a request that is not a metered call. */
   endpoint?: Endpoint;

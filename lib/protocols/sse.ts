@@ -10,7 +10,7 @@ const FRAME_END = /\n\n|\r\r\n?|\n\r(?:\n|(?=[^]))/g;
 const FRAME_END_LOOKBACK = 2;
 
 /** Decides whether a frame is relayed. `text` is its bytes as Latin-1: fit for searching, with equal offsets. */
-export type FrameFilter = (text: string, bytes: Buffer) => boolean;
+type FrameFilter = (text: string, bytes: Buffer) => boolean;
 
 /** Cuts a stream of server-sent events into whole frames, wherever the network cut it. */
 export class FrameSplitter {
@@ -83,7 +83,7 @@ export class FrameSplitter {
   }
 }
 
-export interface ServerEvent {
+interface ServerEvent {
   name: string | null;
   data: string;
 }

@@ -1,9 +1,13 @@
 import { setFlagsFromString } from "node:v8";
 
+/** Calls in flight survive a collection or two, from which V8 would conclude that all calls are long-lived. */
+export function keepCallsYoung(): void {
+  setFlagsFromString("--no-allocation-site-pretenuring");
+}
+
 /** Fits the garbage collector to a server whose objects nearly all die with their call. */
 export function tuneHeap(): void {
-  // Calls in flight survive a collection or two, from which V8 would conclude that all calls are long-lived.
-  setFlagsFromString("--no-allocation-site-pretenuring");
+  keepCallsYoung();
   // On a machine with much memory, V8 lets the heap grow to four times what is in use.
   setFlagsFromString("--heap-growing-percent=60");
 }

@@ -41,7 +41,7 @@ async function repeat({ name, intervalMs, run }: Job, signal: AbortSignal): Prom
   }
 }
 
-export interface Worker {
+interface Worker {
   stop(): Promise<void>;
 }
 

@@ -9,7 +9,7 @@ import { ALL_COLUMNS, ALL_SUMS, changesBy, DIMENSIONS, eachColumn, startOfGrain 
 export const MOST_LABELS = { tenant: 1000, overall: 5000 };
 const LABELS = Prisma.raw("('endUser', 'tags', 'tag')");
 
-const CHANGES_PER_FOLD = 10_000;
+const CHANGES_PER_FOLD = 2000;
 const ROWS_PER_PRUNING = 50_000;
 /** Folding takes at most a quarter of the time. The longer it rests, the more changes share a row. */
 const REST_PER_WORK = 3;
@@ -81,11 +81,12 @@ export function foldAfter({ tenantId, id }: Cursor, most = CHANGES_PER_FOLD): Pr
 }
 
 /** Moves booked changes into the rollups, tenant by tenant, so that a tenant's rows are written once a pass. */
-export async function foldRollups(signal?: AbortSignal): Promise<void> {
+export async function foldRollups(signal?: AbortSignal, restPerWork = 0): Promise<void> {
   if (!(await db().rollupChange.findFirst({ select: { id: true } }))) return;
   let cursor: Cursor | undefined = { tenantId: "", id: 0n };
   while (cursor && !signal?.aborted) {
     const fold = foldAfter(cursor);
+    const startMs = performance.now();
     [cursor] = await db().$transaction(async (tx): Promise<Cursor[]> => {
       // Two at once could deadlock, and together pass the cap.
       await lockAlone(tx, "rollups");
@@ -93,14 +94,12 @@ export async function foldRollups(signal?: AbortSignal): Promise<void> {
       await tx.$executeRaw`SELECT set_config('enable_nestloop', 'off', true), set_config('work_mem', '64MB', true)`;
       return tx.$queryRaw(fold);
     });
+    await sleep(restPerWork * (performance.now() - startMs), undefined, { signal }).catch(() => {});
   }
 }
 
-export async function foldAndRest(signal: AbortSignal): Promise<void> {
-  const startMs = performance.now();
-  await foldRollups(signal);
-  await sleep(REST_PER_WORK * (performance.now() - startMs), undefined, { signal }).catch(() => {});
-}
+/** It rests after each statement, so that a long pass never takes the store from booking for seconds on end. */
+export const foldAndRest = (signal: AbortSignal): Promise<void> => foldRollups(signal, REST_PER_WORK);
 
 /** Says whether there is more to drop. */
 export async function pruneMinutes(): Promise<boolean> {

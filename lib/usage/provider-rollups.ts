@@ -34,8 +34,9 @@ function tally(calls: SettledCall[]): Tally[] {
     const place = `${tenantId} ${minuteMs} ${provider}`;
     let sums = tallies.get(place);
     if (!sums) {
-      const zeros = { attempts: 0, provider429s: 0, errors: 0, input: 0, cacheRead: 0, output: 0 };
-      tallies.set(place, (sums = { minuteMs, provider, tenantId, ...zeros }));
+      // prettier-ignore
+      sums = { minuteMs, provider, tenantId, attempts: 0, provider429s: 0, errors: 0, input: 0, cacheRead: 0, output: 0 };
+      tallies.set(place, sums);
     }
     sums.attempts++;
     if (httpStatus === 429) sums.provider429s++;

@@ -55,7 +55,11 @@ export class SpendChanges {
       if (!id) continue;
       const name = spendName(id);
       let spend = this.spends.get(name);
-      if (!spend) this.spends.set(name, (spend = { ...id, amount: 0n, added: 0n, rules: [] }));
+      if (!spend) {
+        const { tenantId, per, subject, startMs, endMs } = id;
+        spend = { tenantId, per, subject, startMs, endMs, amount: 0n, added: 0n, rules: [] };
+        this.spends.set(name, spend);
+      }
       if (!spend.rules.includes(rule)) spend.rules.push(rule);
       if (counted.includes(spend)) continue;
       counted.push(spend);
@@ -93,7 +97,7 @@ export interface TenantBudgets {
 }
 
 /** The spends of one tenant, scope and period. */
-export interface Measure extends Period, Pick<SpendId, "tenantId" | "per"> {
+interface Measure extends Period, Pick<SpendId, "tenantId" | "per"> {
   /** Null for every subject. */
   subjects: string[] | null;
   rules: BudgetRule[];

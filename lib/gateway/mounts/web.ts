@@ -3,16 +3,19 @@ import { ClientLeft, type Client } from "../transport";
 
 const QUEUED_BYTES = 64 * 1024;
 
-function headersOf(list: string[]): Headers {
-  const headers = new Headers();
-  for (let index = 0; index < list.length; index += 2) headers.set(list[index]!, list[index + 1]!);
-  return headers;
+/** A Response would copy headers that were made for it beforehand. */
+function responseOf(status: number, headers: string[], body: BodyInit | null): Response {
+  const response = new Response(body, { status });
+  for (let index = 0; index < headers.length; index += 2)
+    response.headers.set(headers[index]!, headers[index + 1]!);
+  return response;
 }
 
 class WebClient implements Client {
   readonly method: string;
   readonly path: string;
   readonly query: string;
+  answered = false;
   left: boolean;
   leftAt: number | undefined;
   onLeave: (() => void) | undefined;
@@ -38,11 +41,12 @@ class WebClient implements Client {
   async readBody(fits: (bytes: number) => boolean): Promise<Buffer | null> {
     const chunks: Uint8Array[] = [];
     let bytes = 0;
+    // Not `streamBody`, whose two iterators would each make several promises for every chunk.
+    const reader = this.request.body?.getReader();
     try {
-      for await (const chunk of this.streamBody()) {
+      for (let chunk; (chunk = (await reader?.read())?.value); chunks.push(chunk)) {
         bytes += chunk.length;
         if (!fits(bytes)) return null;
-        chunks.push(chunk);
       }
     } catch {
       throw new ClientLeft();
@@ -56,9 +60,8 @@ class WebClient implements Client {
   }
 
   send(status: number, headers: string[], body: Buffer | string): void {
-    this.respond(
-      new Response(status === 204 ? null : (body as BodyInit), { status, headers: headersOf(headers) }),
-    );
+    this.answered = true;
+    this.respond(responseOf(status, headers, status === 204 ? null : (body as BodyInit)));
   }
 
   start(status: number, headers: string[]): void {
@@ -75,7 +78,8 @@ class WebClient implements Client {
       },
       new ByteLengthQueuingStrategy({ highWaterMark: QUEUED_BYTES }),
     );
-    this.respond(new Response(body, { status, headers: headersOf(headers) }));
+    this.answered = true;
+    this.respond(responseOf(status, headers, body));
   }
 
   write(chunk: Buffer): boolean {
@@ -105,9 +109,8 @@ class WebClient implements Client {
 
 export function serveWeb(gateway: Gateway, request: Request): Promise<Response> {
   return new Promise((respond) => {
+    const client = new WebClient(request, respond);
     // A route handler must answer even a client that has gone.
-    void gateway
-      .serve(new WebClient(request, respond))
-      .then(() => respond(new Response(null, { status: 499 })));
+    void gateway.serve(client).then(() => client.answered || respond(new Response(null, { status: 499 })));
   });
 }

@@ -16,7 +16,7 @@ const AT_ONCE = 10;
 const MOST_FETCHES = 300;
 
 /** An object as its provider describes it now. Null if the provider no longer has it. */
-export type Describe = (object: OwnedObject) => Promise<JsonObject | null>;
+type Describe = (object: OwnedObject) => Promise<JsonObject | null>;
 
 /** Objects of a list's kind that no provider has, because Sluice keeps them itself. */
 export interface KeptHere {

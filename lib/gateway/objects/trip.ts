@@ -19,7 +19,7 @@ export interface Outgoing {
 }
 
 /** Given a 2xx answer's content type: our headers for passing it on as it comes, or null to have it whole. */
-export type Streaming = (contentType: string) => string[] | null;
+type Streaming = (contentType: string) => string[] | null;
 
 /** A request's trips to providers, which end together if the gateway must stop. */
 export class Trips {

@@ -22,7 +22,7 @@ import { Trips } from "./trip";
 import { inTurn } from "./turns";
 
 /** From a route that looked at the request first. */
-export interface Handover {
+interface Handover {
   /** The request's body, which it has begun to read. */
   file?: AsyncIterable<Uint8Array>;
   keptHere?: KeptHere;

@@ -13,7 +13,7 @@ const FREE_REFUSALS = new Set<unknown>(["cyber", "cryptanalysis", "general_harms
 const BILLED_REFUSALS = new Set<unknown>(["bio", "frontier_llm", "reasoning_extraction"]);
 
 export type CountName = "input" | "read" | "written" | "writtenShort" | "writtenLong" | "output";
-export type Reported = Partial<Record<CountName, number | null>>;
+type Reported = Partial<Record<CountName, number | null>>;
 
 /** Where each count lies, in a usage report and in each of its iterations. */
 export function valuesOf(report: JsonObject): Record<CountName, unknown> {

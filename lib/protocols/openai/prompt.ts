@@ -12,7 +12,7 @@ const LONG_LIFETIMES = new Set<unknown>(["12h", "1h"]);
 const NOT_AN_IMAGE = /^data:(?!image\/)/i;
 
 /** The top-level fields of one endpoint. Any other counts as text. */
-export interface KnownFields {
+interface KnownFields {
   all: ReadonlySet<string>;
   /** Those that hold tools or an answer's format. */
   schemas: readonly string[];

@@ -19,7 +19,7 @@ export const RESPONSE_FIELDS = wanted([
 ]);
 
 /** What the meter must know of a request. */
-export interface Asked {
+interface Asked {
   needs: Needs;
   objects: ObjectReference[];
   /** The provider keeps the response. */

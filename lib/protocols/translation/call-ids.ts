@@ -27,9 +27,12 @@ const SIGNED_ID = new RegExp(
   "g",
 );
 
+/** Node finds a needle of under eight bytes by its first, which is many times quicker where that is rare. */
+const SIGNED_START = SIGNED.slice(0, 7);
+
 /** For a route that needs no translation, whose vendor may refuse an id as long as a signed one. */
 export function withoutSignatures(body: Buffer): Buffer {
-  return body.includes(SIGNED)
+  return body.includes(SIGNED_START)
     ? Buffer.from(body.toString("latin1").replace(SIGNED_ID, '$1"'), "latin1")
     : body;
 }

@@ -6,7 +6,7 @@ import { parseExact, writeExact } from "./exact-json";
 
 const TOO_LARGE = "The provider's answer is too long or too deeply nested to translate.";
 
-export type ReaderFor = (answer: Answer) => AnswerReader;
+type ReaderFor = (answer: Answer) => AnswerReader;
 
 function failed(metering: Metering, message: string): Metering {
   return { ...metering, complete: false, error: { message, code: "untranslatable_answer" } };
@@ -35,7 +35,7 @@ export function translateAnswer(
     if (answer.failure) return failed(metering, answer.failure);
     const whole = writer.whole(endOf(answer, metering));
     if (!whole) return failed(metering, "The model called a tool with arguments that are not a JSON object.");
-    return { ...metering, answer: Buffer.from(writeExact(whole)) };
+    return Object.assign(metering, { answer: Buffer.from(writeExact(whole)) });
   } catch {
     return failed(metering, TOO_LARGE);
   }

@@ -80,8 +80,18 @@ export function translate(endpoint: string, body: Buffer, incoming: Incoming, to
   const readerFor = (answer: Answer): AnswerReader => new target.Reader(answer, conversation);
   let streamWriter: AnswerWriter | undefined;
   return {
-    ...{ model, stream, outputCap, endUser },
-    ...{ prompt, answers, hostedTools, needs, free, background, objects, headers },
+    model,
+    stream,
+    outputCap,
+    endUser,
+    prompt,
+    answers,
+    hostedTools,
+    needs,
+    free,
+    background,
+    objects,
+    headers,
     pathFor: (dispatch) => request.pathFor(dispatch),
     bodyFor(dispatch) {
       const caps = [outputCap, dispatch.outputCap].filter((cap) => cap !== null);

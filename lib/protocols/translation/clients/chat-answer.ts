@@ -25,12 +25,14 @@ const usageOf = ({ tokens }: Ending): object | undefined =>
 export class ChatWriter implements AnswerWriter {
   readonly keepAlive = ":\n\n";
   readonly error = openaiDialect.errorFrame;
-  private readonly envelope: object;
+  private readonly id = newId("chatcmpl");
+  private readonly created = Math.floor(Date.now() / SECOND_MS);
+  private readonly model: unknown;
   private readonly wantsUsage: boolean;
   private calls = 0;
 
   constructor({ model, stream_options: options }: JsonObject) {
-    this.envelope = { id: newId("chatcmpl"), created: Math.floor(Date.now() / SECOND_MS), model };
+    this.model = model;
     this.wantsUsage = fieldsIn(options).include_usage === true;
   }
 
@@ -40,7 +42,7 @@ export class ChatWriter implements AnswerWriter {
     const said = calls.length > 0 ? { content: text || null, tool_calls: calls } : { content: text };
     const message = { role: "assistant", ...said, refusal: null };
     const choice = { index: 0, message, logprobs: null, finish_reason: FINISH_REASONS[ending.stop] };
-    return { ...this.envelope, object: "chat.completion", choices: [choice], usage: usageOf(ending) };
+    return this.envelope("chat.completion", [choice], usageOf(ending));
   }
 
   start(): string {
@@ -70,6 +72,10 @@ export class ChatWriter implements AnswerWriter {
   }
 
   private chunk(choices: object[], usage?: object): string {
-    return `data: ${JSON.stringify({ ...this.envelope, object: "chat.completion.chunk", choices, usage })}\n\n`;
+    return `data: ${JSON.stringify(this.envelope("chat.completion.chunk", choices, usage))}\n\n`;
+  }
+
+  private envelope(object: string, choices: object[], usage: object | undefined): object {
+    return { id: this.id, created: this.created, model: this.model, object, choices, usage };
   }
 }

@@ -24,8 +24,7 @@ export function readChat(request: Fields): Conversation {
   request.defaults({ n: 1, logprobs: false, logit_bias: {}, modalities: ["text"], verbosity: "medium" });
   request.object("stream_options", (options) => options.hints("include_usage", "include_obfuscation"));
   const [cap, olderCap] = [request.number("max_completion_tokens"), request.number("max_tokens")];
-  return {
-    ...readSettings(request),
+  return Object.assign(readSettings(request), {
     outputCap: (cap ?? olderCap)?.value ?? null,
     turns: tidyTurns(request.list("messages", readMessage), "messages"),
     tools: request.list("tools", (tool) =>
@@ -42,7 +41,7 @@ export function readChat(request: Fields): Conversation {
     seed: request.number("seed"),
     frequencyPenalty: request.number("frequency_penalty", 0),
     presencePenalty: request.number("presence_penalty", 0),
-  };
+  });
 }
 
 function readMessage(message: Fields): Turn {

@@ -112,7 +112,7 @@ export class ResponsesWriter implements AnswerWriter {
       output_index: block.index,
       content_index: block.call ? undefined : 0,
     };
-    return this.event(`response.${type}`, { ...place, ...fields });
+    return this.event(`response.${type}`, Object.assign(place, fields));
   }
 
   private event(type: string, fields: object): string {

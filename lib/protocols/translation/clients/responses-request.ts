@@ -53,8 +53,7 @@ export function readResponses(request: Fields): Conversation {
     field: "instructions",
     parts: request.content("instructions", PARTS),
   };
-  return {
-    ...readSettings(request),
+  return Object.assign(readSettings(request), {
     outputCap: request.number("max_output_tokens")?.value ?? null,
     turns: tidyTurns([instructions, ...readInput(request)], "input"),
     tools: request.list("tools", (tool) => {
@@ -71,7 +70,7 @@ export function readResponses(request: Fields): Conversation {
       reasoning.defaults({ context: "auto", mode: "standard" });
       return reasoning.word("effort");
     }),
-  };
+  });
 }
 
 function readInput(request: Fields): Turn[] {

@@ -20,7 +20,11 @@ export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 /** A Postgres with a migrated database for tests to copy. */
 export async function startCluster() {
   const folder = temporaryFolder();
-  const postgres = await startPrivatePostgres(folder, { fsync: "off", max_connections: "400" });
+  const postgres = await startPrivatePostgres(folder, {
+    fsync: "off",
+    max_connections: "400",
+    shared_buffers: "256MB",
+  });
   await withPostgres(postgres.url, (client) => client.query(`CREATE DATABASE ${TEMPLATE}`));
   await migrate(urlWith(postgres.url, { pathname: TEMPLATE }));
   return {

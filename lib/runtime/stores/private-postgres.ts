@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
+import { totalmem } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { keptSecret, makePrivateFolder } from "../data-folder";
@@ -11,13 +12,18 @@ import { freePort, labelOf, processIn, StoreProcess } from "./store-process";
 export const OLDEST_MAJOR = 15;
 const USER = "sluice";
 
+const MEMORY_MB = Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2 ** 20;
+
+/** An eighth of memory, within bounds. One report on a large tenant can touch 500 MB of pages. */
+const BUFFERS_MB = Math.round(Math.min(1024, Math.max(256, MEMORY_MB / 8)));
+
 /** For a steady stream of inserts. Durability stays at its default: a commit waits for the disk. */
 const SETTINGS = {
   listen_addresses: "127.0.0.1",
   unix_socket_directories: "",
   timezone: "UTC",
   max_connections: "200",
-  shared_buffers: "256MB",
+  shared_buffers: `${BUFFERS_MB}MB`,
   work_mem: "16MB",
   max_wal_size: "4GB",
   random_page_cost: "1.1",

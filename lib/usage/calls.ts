@@ -16,9 +16,14 @@ function totalsIn({ input, cacheRead, cacheWrite, cacheWriteLong, output, reason
   return { input, cacheRead, cacheWrite, cacheWriteLong, output, reasoning };
 }
 
+/** A call whose totals say it all keeps no `usage`. */
+export function keptUsageIn(call: Tokens & { usage?: string | null }): Usage {
+  return call.usage ? (JSON.parse(call.usage) as Usage) : usageOf(totalsIn(call));
+}
+
+/** Without the classes that it used none of. */
 export function usageIn(row: Tokens & Pick<CallRow, "usage">): Usage {
-  const { iterations, modes } =
-    row.usage === null ? usageOf(totalsIn(row)) : (JSON.parse(row.usage) as Usage);
+  const { iterations, modes } = keptUsageIn(row);
   const used = (counts: object): object =>
     Object.fromEntries(Object.entries(counts).filter(([, count]) => count));
   return { iterations: iterations.map((each) => ({ ...each, counts: used(each.counts) })), modes };

@@ -4,10 +4,10 @@ import { billClassOf, dayOf, type BillClass } from "@/lib/core/bills";
 import { timeOfCall } from "@/lib/core/ids";
 import { divideHalfUp, toJson, type Nanos } from "@/lib/core/money";
 import { DAY_MS, MINUTE_MS, startOfSpan } from "@/lib/core/time";
-import { usageOf, type Usage } from "@/lib/core/usage";
 import { Tariff, type Line } from "@/lib/pricing/tariff";
 import { PARTS_PER_NANO } from "@/lib/pricing/unit-prices";
 import type { Statements } from "@/lib/stores/postgres";
+import { keptUsageIn } from "./calls";
 import type { SettledCall } from "./settled-call";
 
 export type LostCost = Pick<SettledCall, "id" | "provider" | "model" | "priceId" | "cost" | "hold" | "flags">;
@@ -58,12 +58,6 @@ async function readPrices(tx: Statements, ids: number[]): Promise<Map<number, Pr
   return prices;
 }
 
-function usageIn(call: SettledCall): Usage {
-  if (call.usage) return JSON.parse(call.usage) as Usage;
-  const { input, cacheRead, cacheWrite, cacheWriteLong, output, reasoning } = call;
-  return usageOf({ input, cacheRead, cacheWrite, cacheWriteLong, output, reasoning });
-}
-
 /** The calls of one day at one price. Quantities are added up first, so that each line is multiplied once. */
 class Tally {
   private readonly head: ProviderCost;
@@ -80,7 +74,7 @@ class Tally {
   }
 
   add(call: SettledCall, startMs: number): void {
-    const lines = this.price?.tariff.linesOf(usageIn(call), startMs) ?? [];
+    const lines = this.price?.tariff.linesOf(keptUsageIn(call), startMs) ?? [];
     if (lines.length === 0 && call.cost === "0") return;
     this.head.calls++;
     if (call.status === "lost") this.guess("lost", call, 1);

@@ -2,6 +2,7 @@ import { LISTED_TENANTS, USER_MINUTES } from "@/lib/contracts/capacity";
 import { isOwnProviderId } from "@/lib/contracts/documents";
 import { timeOfCall } from "@/lib/core/ids";
 import { DAY_MS, HOUR_MS, MINUTE_MS, startOfSpan } from "@/lib/core/time";
+import { inputTokens, outputTokens } from "@/lib/core/usage";
 import { db, type Statements, type Transaction } from "@/lib/stores/postgres";
 import { failedAttemptsIn, lastAttemptStartMs } from "./attempts";
 import type { SettledCall } from "./settled-call";
@@ -54,9 +55,9 @@ function tally(calls: SettledCall[]): Tally[] {
       startMs + lastAttemptStartMs(call, failed),
       call.status === "failed",
     );
-    sums.input += call.input + call.cacheRead + call.cacheWrite + call.cacheWriteLong;
+    sums.input += inputTokens(call);
     sums.cacheRead += call.cacheRead;
-    sums.output += call.output + call.reasoning;
+    sums.output += outputTokens(call);
   }
   return [...tallies.values()].filter(({ provider }) => !isOwnProviderId(provider));
 }

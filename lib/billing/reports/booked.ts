@@ -1,15 +1,12 @@
 import { Prisma } from "@/lib/stores/generated/client";
-import { GRAIN_MS, GRAINS, spansOf, type Period } from "@/lib/usage/grains";
+import { GRAINS, spansOf, startsOf, type Period } from "@/lib/usage/grains";
 import { booked, eachColumn } from "@/lib/usage/rollup-sql";
 
 /** A subquery with the rollups that cover a period exactly, and in `adjusted` its refunds and corrections, still to be added up. */
 export function bookedIn(period: Period, dimension: "total" | "model", overall = false): Prisma.Sql {
   const spans = spansOf(period);
   const parts = GRAINS.flatMap((grain) => {
-    const starts: string[] = [];
-    for (const { fromMs, toMs } of spans.filter((span) => span.grain === grain))
-      for (let startMs = fromMs; startMs < toMs; startMs += GRAIN_MS[grain])
-        starts.push(new Date(startMs).toISOString());
+    const starts = spans.filter((span) => span.grain === grain).flatMap(startsOf);
     if (starts.length === 0) return [];
     return Prisma.sql`SELECT *, 0::bigint AS adjusted FROM ${booked(dimension, grain, overall)} WHERE start = ANY (${starts}::timestamptz[])`;
   });

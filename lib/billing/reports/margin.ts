@@ -9,6 +9,9 @@ import { csvFile } from "./csv";
 
 type Sums = [calls: string, charge: string, adjusted: string, cost: string];
 
+/** Few enough that a gateway in the same process is never kept waiting for long. */
+const ROWS_PER_PIECE = 500;
+
 const SUMS = Prisma.raw(
   "sum(calls) AS calls, sum(charge) AS charge, sum(adjusted) AS adjusted, sum(cost) AS cost",
 );
@@ -75,7 +78,9 @@ export async function marginCsv(query: MarginQuery): Promise<Download> {
     "cost",
     "margin",
   ];
-  return csvFile(`margin-by-${by}-${month}`, columns, [
-    items.map((row) => ({ month, [by]: row.id, ...row })),
-  ]);
+  function* pages(): Generator<object[]> {
+    for (let first = 0; first < items.length; first += ROWS_PER_PIECE)
+      yield items.slice(first, first + ROWS_PER_PIECE).map((row) => ({ month, [by]: row.id, ...row }));
+  }
+  return csvFile(`margin-by-${by}-${month}`, columns, pages());
 }

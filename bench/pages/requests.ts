@@ -51,6 +51,7 @@ function queriesOf(schema: z.ZodObject | undefined, samples: Samples): Query[] {
     { ...known(periods()[1]!), ...single },
     { ...known({ order: "desc" }), ...single },
     ...("against" in single ? lastDays(single) : []),
+    ...("rank" in single ? ["tenant", "key"].map((split) => ({ range: "90d", split, ...single })) : []),
     ...("split" in single ? periods().map((period) => ({ ...period, ...single })) : []),
   ]);
   const queries = [{}, ...periods().map(known), ...singles, ...wider].filter(

@@ -31,8 +31,12 @@ const EVERY_ROW: Cutoff = { condition: sql`true`, mostUnread: 0n };
 
 /** The days and weeks of each tenant and key have these indexed columns. A magnitude of n stands for less than 4^n. */
 const MAGNITUDE_BASE = 4;
-const SPEND = { column: raw("spend_magnitude"), weight: SPEND_WEIGHT };
-const MISHAPS = { column: raw("mishap_magnitude"), weight: MISHAP_WEIGHT };
+const MAGNITUDES: Record<UsageRanking, { column: Prisma.Sql; weight: bigint }> = {
+  charge: { column: raw("spend_magnitude"), weight: SPEND_WEIGHT },
+  errors: { column: raw("error_magnitude"), weight: MISHAP_WEIGHT },
+  "429s": { column: raw("refusal_magnitude"), weight: MISHAP_WEIGHT },
+  wouldBeRefusals: { column: raw("would_be_magnitude"), weight: MISHAP_WEIGHT },
+};
 
 function coarseGrainFor({ fromMs, toMs }: Period): Grain {
   return GRAINS.find((grain) => grain !== "minute" && GRAIN_MS[grain] <= 2 * (toMs - fromMs)) ?? "quarter";
@@ -48,7 +52,7 @@ async function readCutoff(
 ): Promise<Cutoff> {
   // Any other field has few values, or a cap on them.
   if (tenantId !== null || grain === "quarter") return EVERY_ROW;
-  const magnitudes = ranking === "charge" ? [SPEND] : [SPEND, MISHAPS];
+  const magnitudes = [...new Set([MAGNITUDES.charge, MAGNITUDES[ranking]])];
   const cuts = magnitudes.map(
     ({ column }) => sql`max((
       SELECT ${column} FROM rollups

@@ -28,22 +28,26 @@ export async function rank(
   let leaders = scores.map((): { slice: Slice; score: bigint }[] => []);
   const couldLead = (ceiling: bigint): boolean =>
     leaders.some((own) => ceiling > (own[count - 1]?.score ?? 0n));
-  for (let reach = FIRST_REACH, batch = FIRST_BATCH; ; reach *= GROWTH) {
+
+  async function sumUp(slices: Slice[]): Promise<void> {
+    const series = await readSeries(tx, slices, periods, WEIGHED);
+    for (const slice of slices) summed.add(nameOf(slice));
+    leaders = scores.map((scoreOf, which) =>
+      [...leaders[which]!, ...slices.map((slice, index) => ({ slice, score: scoreOf(series[index]!) }))]
+        .filter(({ score }) => score > 0n)
+        .sort((a, b) => Number(b.score - a.score))
+        .slice(0, count),
+    );
+  }
+
+  for (let reach = FIRST_REACH; ; reach *= GROWTH) {
     const { candidates, others } = await readCandidates(tx, field, periods, reach);
-    for (; ; batch *= GROWTH) {
-      const open = candidates
-        .filter((each) => couldLead(each.ceiling) && !summed.has(nameOf(each)))
-        .slice(0, batch);
-      if (open.length === 0) break;
-      const series = await readSeries(tx, open, periods, WEIGHED);
-      for (const slice of open) summed.add(nameOf(slice));
-      leaders = scores.map((scoreOf, which) =>
-        [...leaders[which]!, ...open.map((slice, index) => ({ slice, score: scoreOf(series[index]!) }))]
-          .filter(({ score }) => score > 0n)
-          .sort((a, b) => Number(b.score - a.score))
-          .slice(0, count),
-      );
+    for (let batch = FIRST_BATCH; ; batch *= GROWTH) {
+      const open = candidates.filter((each) => couldLead(each.ceiling) && !summed.has(nameOf(each)));
+      if (open.length > 0) await sumUp(open.slice(0, batch));
+      // A wider reach has lower ceilings, which spare most of these their sums.
+      if (couldLead(others)) break;
+      if (open.length <= batch) return leaders.map((own) => own.map(({ slice }) => slice));
     }
-    if (!couldLead(others)) return leaders.map((own) => own.map(({ slice }) => slice));
   }
 }

@@ -576,21 +576,25 @@ CREATE TABLE partitions.rollups_week_other PARTITION OF partitions.rollups_week 
 
 -- So that the largest tenants and keys are found without reading them all (lib/usage/candidates.ts). An index
 -- on the sums themselves would be rewritten by every fold. These change only when a sum grows fourfold, spend from a cent.
+CREATE FUNCTION magnitude_of(grain text, dimension text, amount numeric) RETURNS integer IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN grain IN ('day', 'week') AND dimension IN ('total', 'key') AND amount > 0
+    THEN 1 + floor(ln(amount::float8) / ln(4)) END;
 ALTER TABLE rollups
-  ADD COLUMN spend_magnitude integer GENERATED ALWAYS AS (
-    CASE WHEN grain IN ('day', 'week') AND dimension IN ('total', 'key')
-    THEN 1 + floor(ln(greatest(charge + observed_charge, 10000000)::float8) / ln(4)) END) STORED,
-  ADD COLUMN mishap_magnitude integer GENERATED ALWAYS AS (
-    CASE WHEN grain IN ('day', 'week') AND dimension IN ('total', 'key')
-    THEN 1 + floor(ln(nullif(greatest(errors, tenant_429s + capacity_429s + provider_429s, would_be_refusals, 0), 0)) / ln(4)) END) STORED;
-CREATE INDEX ON partitions.rollups_day_total (dimension, grain, start, spend_magnitude) WHERE spend_magnitude IS NOT NULL;
-CREATE INDEX ON partitions.rollups_day_key (dimension, grain, start, spend_magnitude) WHERE spend_magnitude IS NOT NULL;
-CREATE INDEX ON partitions.rollups_week_total (dimension, grain, start, spend_magnitude) WHERE spend_magnitude IS NOT NULL;
-CREATE INDEX ON partitions.rollups_week_key (dimension, grain, start, spend_magnitude) WHERE spend_magnitude IS NOT NULL;
-CREATE INDEX ON partitions.rollups_day_total (dimension, grain, start, mishap_magnitude) WHERE mishap_magnitude IS NOT NULL;
-CREATE INDEX ON partitions.rollups_day_key (dimension, grain, start, mishap_magnitude) WHERE mishap_magnitude IS NOT NULL;
-CREATE INDEX ON partitions.rollups_week_total (dimension, grain, start, mishap_magnitude) WHERE mishap_magnitude IS NOT NULL;
-CREATE INDEX ON partitions.rollups_week_key (dimension, grain, start, mishap_magnitude) WHERE mishap_magnitude IS NOT NULL;
+  ADD spend_magnitude integer GENERATED ALWAYS AS (magnitude_of(grain, dimension, greatest(charge + observed_charge, 10000000))) STORED,
+  ADD error_magnitude integer GENERATED ALWAYS AS (magnitude_of(grain, dimension, errors)) STORED,
+  ADD refusal_magnitude integer GENERATED ALWAYS AS (magnitude_of(grain, dimension, tenant_429s + capacity_429s + provider_429s)) STORED,
+  ADD would_be_magnitude integer GENERATED ALWAYS AS (magnitude_of(grain, dimension, would_be_refusals)) STORED;
+DO $$
+DECLARE part text; measure text;
+BEGIN
+  FOREACH part IN ARRAY ARRAY['day_total', 'day_key', 'week_total', 'week_key'] LOOP
+    FOREACH measure IN ARRAY ARRAY['spend', 'error', 'refusal', 'would_be'] LOOP
+      EXECUTE format(
+        'CREATE INDEX ON partitions.rollups_%s (dimension, grain, start, %2$s_magnitude) WHERE %2$s_magnitude IS NOT NULL',
+        part, measure);
+    END LOOP;
+  END LOOP;
+END $$;
 
 -- The same as sum(), whose state would hold every trailing zero of a histogram.
 CREATE AGGREGATE sum_histograms(numeric) (SFUNC = numeric_add, STYPE = numeric, COMBINEFUNC = numeric_add, PARALLEL = SAFE);

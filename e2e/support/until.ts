@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /** Polls until `condition` gives something truthy, and returns that. Throwing, as `expect` does, counts as not yet. */
 export async function until<T>(condition: () => T | Promise<T>, timeoutMs = 30_000) {
-  const deadline = Date.now() + timeoutMs;
+  const startMs = Date.now();
   for (;;) {
     let cause;
     try {
@@ -11,7 +11,9 @@ export async function until<T>(condition: () => T | Promise<T>, timeoutMs = 30_0
     } catch (error) {
       cause = error;
     }
-    if (Date.now() > deadline) throw new Error(`Waited ${timeoutMs} ms in vain for ${condition}`, { cause });
-    await sleep(25);
+    const waitedMs = Date.now() - startMs;
+    if (waitedMs > timeoutMs) throw new Error(`Waited ${timeoutMs} ms in vain for ${condition}`, { cause });
+    // Most conditions ask the API, so a long wait at full speed would take CPU from what it waits for.
+    await sleep(Math.min(125, 25 + waitedMs / 8));
   }
 }

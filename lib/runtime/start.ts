@@ -75,6 +75,15 @@ export async function start(lifetime: Lifetime, { roles, dev, prepare }: StartOp
   if (!hasChildren) lifetime.atEnd(() => server.withdraw(graceMs, () => !lifetime.terminated));
   announced = true;
   if (!dev) logConsole();
-  printPlain(bannerText({ url, roles, gateways: hasChildren ? gateways : 1, setupToken, starter }));
+  printPlain(
+    bannerText({
+      url,
+      origin: given.SLUICE_PUBLIC_URL ?? url,
+      roles,
+      gateways: hasChildren ? gateways : 1,
+      setupToken,
+      starter,
+    }),
+  );
   return url;
 }

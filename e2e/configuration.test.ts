@@ -104,10 +104,13 @@ describe("apply and export", () => {
       params: { provider: "openai" },
       body: { models: [{ model: "gpt-4o", maxOutputTokens: 5 }] },
     });
+    await applyJson({ plans: { starter: { budgets: { silent: { amount: "9", alertAt: [] } } } } });
     const before = await counts();
     const again = await apply(EXAMPLE, [], remote());
     expect(again.output).toMatch(/Not in the file[^]*models.gpt-4o[^]*No changes/);
+    expect(again.output).not.toContain("budgets");
     const exported = await sluice(["export"]);
+    expect(exported.output).toContain("alertAt: []");
     expect(exported.output).toContain("apiKey: { stored: true }");
     expect(exported.output).not.toContain("hidden");
     expect(await apply(exported.output, [], remote())).toEqual({ code: 0, output: "No changes.\n" });

@@ -19,7 +19,11 @@ export type Owner =
 
 export type BudgetFields = Omit<BudgetRow, "serial">;
 
-const DEFAULT_ALERT_AT = [80, 100];
+export const BUDGET_DEFAULTS = { period: "month", action: "block", per: "tenant" } as const;
+
+export function defaultAlertAt({ per, only }: Pick<Budget, "per" | "only">): number[] {
+  return per === "endUser" && only === null ? [] : [80, 100];
+}
 
 export function budgetView({ id, setBy, amount, period, blocks, per, only, alertAt }: BudgetFields): Budget {
   return {
@@ -161,9 +165,9 @@ export function budgetAfter(
   const { tenantId = null, planId = null, by: setBy } = owner;
   const {
     amount,
-    period = "month",
-    action = "block",
-    per = "tenant",
+    period = BUDGET_DEFAULTS.period,
+    action = BUDGET_DEFAULTS.action,
+    per = BUDGET_DEFAULTS.per,
     only = null,
     alertAt,
   } = patched<Budget>(current && budgetView(current), input);
@@ -171,7 +175,7 @@ export function budgetAfter(
     ...{ id, tenantId, planId, setBy, period, per, only },
     amount: parseDecimal(requiredAtCreation("amount", amount)),
     blocks: action === "block",
-    alertAt: alertAt ?? (per === "endUser" && only === null ? [] : DEFAULT_ALERT_AT),
+    alertAt: alertAt ?? defaultAlertAt({ per, only }),
   };
 }
 

@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import { modelView, readModels, type StoredModel } from "@/lib/catalog/model-rows";
 import { PLAN_DEFAULTS } from "@/lib/catalog/plans";
 import { sameRoute } from "@/lib/catalog/timelines";
-import { budgetInput } from "@/lib/contracts/budgets";
+import { budgetInput, type Budget } from "@/lib/contracts/budgets";
 import { SECTIONS, type Configuration, type Section } from "@/lib/contracts/configuration";
 import { modelInput } from "@/lib/contracts/models";
 import { planInput } from "@/lib/contracts/plans";
@@ -10,7 +11,7 @@ import { tenantInput } from "@/lib/contracts/tenants";
 import { groupBy } from "@/lib/core/lists";
 import { isEmptyCredential } from "@/lib/stores/encryption";
 import { reportsDb, type Transaction } from "@/lib/stores/postgres";
-import { budgetView } from "@/lib/tenants/budgets";
+import { BUDGET_DEFAULTS, budgetView, defaultAlertAt } from "@/lib/tenants/budgets";
 import { CLEARED_TENANT, tenantColumns } from "@/lib/tenants/tenants";
 
 export type Fields = Record<string, unknown>;
@@ -31,6 +32,12 @@ const isEmpty = (value: unknown): boolean =>
 function inputOf({ shape }: { shape: object }, source: object, defaults: Fields = {}): Fields {
   const pairs = Object.keys(shape).map((name): [string, unknown] => [name, (source as Fields)[name]]);
   return Object.fromEntries(pairs.filter(([name, value]) => !isEmpty(value) && value !== defaults[name]));
+}
+
+/** An empty `alertAt` is stated too, since it switches the default alerts off. */
+function budgetFields({ alertAt, ...budget }: Budget): Fields {
+  const fields = inputOf(budgetInput, budget, BUDGET_DEFAULTS);
+  return isDeepStrictEqual(alertAt, defaultAlertAt(budget)) ? fields : { ...fields, alertAt };
 }
 
 function modelEntry(stored: StoredModel): Entry {
@@ -55,7 +62,7 @@ export async function readState(tx: Transaction): Promise<State> {
     (row) => (row.planId ? `plans/${row.planId}` : `tenants/${row.tenantId}`),
   );
   function withBudgets(owner: string, fields: Fields): Entry {
-    const its = budgets.get(owner)?.map((row) => [row.id, inputOf(budgetInput, budgetView(row))]);
+    const its = budgets.get(owner)?.map((row) => [row.id, budgetFields(budgetView(row))]);
     return { fields: its ? { ...fields, budgets: Object.fromEntries(its) } : fields };
   }
   const cleared = tenantColumns(null, { ...CLEARED_TENANT, plan: "" });

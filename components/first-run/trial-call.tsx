@@ -21,7 +21,7 @@ export function TrialCall({ tenant, isNext, onCall }: TrialCallProps): ReactNode
   const [chosen, choose] = useState<string>();
   const { turns, running, send } = useChat(tenant);
   if (!models) return <Faint>{error?.message}</Faint>;
-  const model = chosen ?? models.find((each) => each !== "simulator") ?? models[0];
+  const model = chosen ?? models[0];
   if (!model) return <Faint>The plan of {tenant} has no priced model yet.</Faint>;
   const turn = turns.at(-1);
   return (

@@ -18,6 +18,7 @@ import { canCall } from "@/lib/gateway/models";
 import { playgroundSecret } from "@/lib/gateway/tokens";
 import { versionAt } from "@/lib/pricing/schedule";
 import { specOf } from "@/lib/protocols/protocols";
+import { SIMULATOR } from "@/lib/publishing/starter";
 import type { Transaction } from "@/lib/stores/postgres";
 import { redis } from "@/lib/stores/redis";
 
@@ -71,8 +72,12 @@ export async function listCallableModels(tenantId: string): Promise<CallableMode
   // Free output suggests embeddings, which cannot answer a chat, so those models go last.
   const embeds = (id: string): number =>
     Number(versionAt(catalog.models.get(id)!.rates, nowMs)?.sheet?.output === "0");
+  // The first is what snippets, samples and the playground offer, so a real model goes before the stand-in.
+  const simulated = (id: string): number => Number(id === SIMULATOR);
   return [...catalog.models.values()]
-    .sort((a, b) => embeds(a.id) - embeds(b.id) || a.id.localeCompare(b.id))
+    .sort(
+      (a, b) => embeds(a.id) - embeds(b.id) || simulated(a.id) - simulated(b.id) || a.id.localeCompare(b.id),
+    )
     .map(({ id, maxOutputTokens }) => ({
       model: id,
       maxOutputTokens,

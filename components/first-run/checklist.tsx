@@ -24,10 +24,14 @@ const STEPS: Record<FirstRunStep, Step> = {
   provider: {
     title: "Add a provider",
     why: "Your account at OpenAI, Anthropic, Google or a compatible server.",
-    href: () => "/providers",
+    href: () => "/providers?new=true",
   },
-  model: { title: "Add a model", why: "The name that tenants call, and its prices.", href: () => "/models" },
-  plan: { title: "Create a plan", why: "Limits, models and your markup.", href: () => "/plans" },
+  model: {
+    title: "Add a model",
+    why: "The name that tenants call, and its prices.",
+    href: () => "/models?new=true",
+  },
+  plan: { title: "Create a plan", why: "Limits, models and your markup.", href: () => "/plans?new=true" },
   tenant: { title: "Create a tenant", why: "One of your customers, on that plan.", href: () => "/tenants" },
   credit: {
     title: "Grant credit",

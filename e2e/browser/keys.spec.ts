@@ -108,7 +108,8 @@ newcomer("the first-run checklist ends in a charged call, and then goes away", a
   await page.goto("/overview");
   const checklist = page.getByRole("region", { name: "Get started" });
   await expect(checklist).toContainText("0 of 7 done");
-  await expect(checklist.getByRole("link", { name: "Add a provider" })).toHaveAttribute("href", "/providers");
+  await checklist.getByRole("link", { name: "Add a provider" }).click();
+  await expect(page.getByRole("dialog", { name: "New provider" })).toBeVisible();
 
   await stack.ok("PUT", "/providers/main", { protocol: "anthropic", baseUrl: "builtin:simulator" });
   const routes = [{ provider: "main", model: "simulator", prices: { input: "2", output: "8" } }];
@@ -120,7 +121,7 @@ newcomer("the first-run checklist ends in a charged call, and then goes away", a
     grant: { amount: "1" },
     key: { name: "app" },
   });
-  await page.reload();
+  await page.goto("/overview");
   await press(checklist, "Call as acme");
   await expect(checklist).toContainText("7 of 7 done");
   const [call] = (await stack.ok("GET", "/tenants/acme/calls")).items;

@@ -55,7 +55,7 @@ function NoMatch({ filters, range }: { filters: Filters; range: Range }): ReactN
   return (
     <EmptyState icon={SearchX} title="No calls match" action={action}>
       {filters.search
-        ? "Search takes a whole ID. A call is listed moments after it ends."
+        ? "Search takes a whole ID. A call is listed moments after it ends, and a refused one never."
         : "Refused requests are counted in the charts, but are not calls."}
     </EmptyState>
   );

@@ -10,7 +10,7 @@ const MINOR: FindingKind[] = ["estimated", "overrun", "lost"];
 const toneOf = (kind: FindingKind): Tone => (MINOR.includes(kind) ? "neutral" : "warn");
 
 export function Findings({
-  explanation: { findings, timeZone: tz },
+  explanation: { findings, before, timeZone: tz },
 }: {
   explanation: PeriodExplanation;
 }): ReactNode {
@@ -21,7 +21,9 @@ export function Findings({
       <Card>
         {findings.length === 0 ? (
           <p className="px-4 py-3 text-muted">
-            No retry storm, new key, cold cache or rate change, and no estimated, overrun or lost calls.
+            {before.calls === 0
+              ? "Nothing. The earlier period has no calls to compare with."
+              : "No retry storm, new key, cold cache or rate change, and no estimated, overrun or lost calls."}
           </p>
         ) : (
           <ul>

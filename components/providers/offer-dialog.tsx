@@ -109,7 +109,7 @@ export function OfferDialog({ provider, offer, create, ...dialog }: OfferDialogP
           label="Most output tokens, unless set below"
           inputMode="numeric"
           className="sm:*:[div]:w-44"
-          hint="The provider does not state this limit. It serves calls that have no cap of their own."
+          hint="The provider does not state it, so see the vendor's docs. It caps calls that set no cap."
         />
       )}
       {offer.models.length > 0 && <OfferList models={offer.models} />}

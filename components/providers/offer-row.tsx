@@ -22,7 +22,7 @@ function Details({ offered, name }: Omit<OfferRowProps, "chosen">): ReactNode {
         <TextField
           name={`${name}.id`}
           label="Name for tenants"
-          hint={idTaken && "The provider's name is taken. Choose another."}
+          hint={idTaken && "You have a model of this name. Choose another."}
         />
         <TextField
           name={`${name}.maxOutputTokens`}

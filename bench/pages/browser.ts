@@ -10,6 +10,8 @@ const GOAL_MS = 1000;
 const QUIET_MS = 250;
 const PATIENCE_MS = 60_000;
 const VIEWPORT = { width: 1440, height: 900 };
+/** Not UTC, for which the server writes its HTML. */
+const ZONE = "America/New_York";
 
 interface Paint {
   largestMs: number;
@@ -75,7 +77,7 @@ export async function measureInBrowser({ sluice, pg }: Seeded, match: string): P
     for (const area of ["console", "portal"]) {
       const pages = pagesOf(LARGEST).filter((page) => page.area === area && page.url.includes(match));
       if (pages.length === 0) continue;
-      const context = await browser.newContext({ baseURL: origin, viewport: VIEWPORT });
+      const context = await browser.newContext({ baseURL: origin, viewport: VIEWPORT, timezoneId: ZONE });
       context.setDefaultTimeout(PATIENCE_MS);
       const [name = "", value = ""] = (
         await signIn(origin, pg, area === "portal" ? LARGEST : undefined)

@@ -10,6 +10,7 @@ import { useTenantBase, useTenantId } from "@/components/tenants/use-tenant-id";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
+import { cn } from "@/components/ui/cn";
 import { TextLink } from "@/components/ui/link";
 import { useDialog } from "@/components/ui/use-dialog";
 import type { TenantBalance } from "@/lib/contracts/billing";
@@ -69,7 +70,9 @@ export function BalancePage(): ReactNode {
     <>
       <div className="flex flex-col gap-3">
         <BalanceStrip />
-        <div className="flex min-h-8 flex-wrap items-center gap-2">
+        <div
+          className={cn("flex flex-wrap items-center gap-2 sm:min-h-8", inPortal ? "min-h-10" : "min-h-20")}
+        >
           {balance && <Terms balance={balance} />}
           {balance && !inPortal && <OperatorActions balance={balance} />}
         </div>

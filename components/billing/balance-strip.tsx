@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { useMoney } from "@/components/format/use-money";
 import { Card } from "@/components/ui/card";
 import { cn } from "@/components/ui/cn";
-import { ErrorState, Skeleton } from "@/components/ui/states";
+import { Pending } from "@/components/ui/states";
 import { useBalance } from "./use-balance";
 
 /** Every digit, with those past the second decimal set smaller. */
@@ -19,16 +19,16 @@ function Figure({ amount }: { amount: string }): ReactNode {
   );
 }
 
-function Part({ label, amount, hint }: { label: string; amount?: string; hint: string }): ReactNode {
+function Part({ label, amount, hint }: { label: string; amount: string; hint: string }): ReactNode {
   return (
     <div
       role="group"
       aria-label={label}
-      className="min-w-0 items-center justify-between gap-3 px-4 py-2 max-sm:flex sm:py-3.5"
+      className="min-w-0 px-4 py-2 max-sm:nth-[n+3]:border-t max-sm:last:odd:col-span-2 sm:py-3.5"
     >
       <p className="font-medium text-muted">{label}</p>
       <p className="h-8 truncate text-lg leading-8 font-semibold tracking-tight sm:text-2xl sm:leading-8">
-        {amount ? <Figure amount={amount} /> : <Skeleton className="h-5 w-28" />}
+        <Figure amount={amount} />
       </p>
       <p className="truncate text-xs text-faint max-sm:hidden">{hint}</p>
     </div>
@@ -37,30 +37,29 @@ function Part({ label, amount, hint }: { label: string; amount?: string; hint: s
 
 export function BalanceStrip(): ReactNode {
   const query = useBalance();
-  const { data, error } = query;
+  const { data } = query;
   const { exact } = useMoney();
-  const limit = data && data.creditLimit !== "0" && exact(data.creditLimit);
+  // As high with three parts as with four, which is not known before.
+  if (!data) return <Pending query={query} className="h-35 sm:h-24.5" />;
+  const limit = data.creditLimit !== "0" && exact(data.creditLimit);
   return (
-    <Card aria-label="Credit" className="grid max-sm:divide-y sm:auto-cols-fr sm:grid-flow-col sm:divide-x">
-      {error && !data ? (
-        <ErrorState query={query} />
-      ) : (
-        <>
-          <Part label="Balance" amount={data?.balance} hint="As booked in the ledger" />
-          <Part label="Held" amount={data?.held} hint="Set aside for calls in flight" />
-          <Part
-            label="Spendable"
-            amount={data?.spendable}
-            hint={limit ? "With the credit limit" : "What new calls can use"}
-          />
-          {data && (limit || data.owed !== "0") && (
-            <Part
-              label="Owed"
-              amount={data.owed}
-              hint={limit ? `Postpaid, up to ${limit}` : "The next credit pays it first"}
-            />
-          )}
-        </>
+    <Card
+      aria-label="Credit"
+      className="grid h-35 max-sm:grid-cols-2 sm:h-24.5 sm:auto-cols-fr sm:grid-flow-col sm:divide-x"
+    >
+      <Part label="Balance" amount={data.balance} hint="As booked in the ledger" />
+      <Part label="Held" amount={data.held} hint="Set aside for calls in flight" />
+      <Part
+        label="Spendable"
+        amount={data.spendable}
+        hint={limit ? "With the credit limit" : "What new calls can use"}
+      />
+      {(limit || data.owed !== "0") && (
+        <Part
+          label="Owed"
+          amount={data.owed}
+          hint={limit ? `Postpaid, up to ${limit}` : "The next credit pays it first"}
+        />
       )}
     </Card>
   );

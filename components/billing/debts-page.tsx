@@ -11,6 +11,7 @@ import { formatMoney, formatMoneyBrief } from "@/components/format/money";
 import { countOf } from "@/components/format/numbers";
 import { formatDate } from "@/components/format/times";
 import { PageHeader } from "@/components/shell/page-header";
+import { Badge } from "@/components/ui/badge";
 import { type Column, DataTable } from "@/components/ui/data-table";
 import { RowLink } from "@/components/ui/link";
 import { menuColumn } from "@/components/ui/menu";
@@ -77,7 +78,14 @@ export function DebtsPage(): ReactNode {
     <>
       <PageHeader
         title="Owed"
-        description={`Booked charges that no grant has covered${totals?.count ? `: ${formatMoneyBrief(totals.owed)}, from ${countOf(totals.count, "tenant")}` : ""}.`}
+        description="Booked charges that no grant has covered."
+        badges={
+          totals?.count ? (
+            <Badge>
+              {formatMoneyBrief(totals.owed)}, from {countOf(totals.count, "tenant")}
+            </Badge>
+          ) : null
+        }
       />
       <DataTable
         {...pages}

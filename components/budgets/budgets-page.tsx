@@ -25,7 +25,7 @@ export function BudgetsPage(): ReactNode {
     refetchInterval: LIVE_MS,
   });
   const { data } = query;
-  const description = `Caps on spending, by the calendar${data ? ` in ${data.timeZone}` : ""}.`;
+
   const add = mayWrite && (
     <Button variant={inPortal ? "primary" : undefined} onClick={create}>
       <Plus /> New budget
@@ -33,7 +33,7 @@ export function BudgetsPage(): ReactNode {
   );
   return (
     <>
-      <PageOrTabHeader title="Budgets" description={description} actions={add} />
+      <PageOrTabHeader title="Budgets" description="Caps on spending, by the calendar." actions={add} />
       {!data && <Pending query={query} className="h-48" />}
       {data?.items.length === 0 && (
         <Card>
@@ -51,6 +51,9 @@ export function BudgetsPage(): ReactNode {
           />
         ))}
       </div>
+      {data && data.items.length > 0 && (
+        <p className="-mt-6 text-xs text-faint">Days, weeks and months begin in {data.timeZone}.</p>
+      )}
       {dialog}
     </>
   );

@@ -13,6 +13,7 @@ import { Card, Section } from "@/components/ui/card";
 import { type Column, DataTable, NoRows, TableNote } from "@/components/ui/data-table";
 import { Fact, Facts } from "@/components/ui/facts";
 import { TextLink } from "@/components/ui/link";
+import { Pending } from "@/components/ui/states";
 import { Faint } from "@/components/ui/text";
 import type { Batch, BulkWork as Work } from "@/lib/contracts/batches";
 
@@ -76,9 +77,15 @@ export function BulkWork(): ReactNode {
         <CircleX />
       </IconButton>
     );
+  if (!data)
+    return (
+      <Section title="Bulk work">
+        <Pending query={query} className="h-20.5" />
+      </Section>
+    );
   return (
     <Section title="Bulk work">
-      {data && data.open > 0 && <Totals {...data} />}
+      {data.open > 0 && <Totals {...data} />}
       <DataTable
         label="Open batches"
         query={query}
@@ -86,7 +93,6 @@ export function BulkWork(): ReactNode {
         columns={[...COLUMNS, { header: "Actions", kind: "actions", cell: cancel }]}
         empty={<NoRows>No tenant has an open batch</NoRows>}
         footer={
-          data &&
           data.open > data.items.length && (
             <TableNote>The {data.items.length} with the most lines left</TableNote>
           )

@@ -68,6 +68,7 @@ const COLUMNS: Column<Quota>[] = [
   {
     header: "Headroom, 7d",
     width: "w-28",
+    from: "sm",
     kind: "number",
     cell: (quota) => headroom(quota.headroomWeek, quota),
   },

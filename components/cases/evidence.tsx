@@ -143,10 +143,17 @@ export function FrozenEvidence({ detail, base }: { detail: CaseDetail; base: str
       title="Evidence"
       actions={<span className="text-xs text-faint">Frozen on {formatDatedMinute(createdAt)}</span>}
     >
-      {data ? <Contents evidence={data} base={base} /> : <Pending query={query} className="h-40" />}
-      <p className="truncate text-xs text-faint">
-        SHA-256 <Mono>{digest}</Mono>
-      </p>
+      {data ? (
+        <>
+          {" "}
+          <Contents evidence={data} base={base} />
+          <p className="truncate text-xs text-faint">
+            SHA-256 <Mono>{digest}</Mono>
+          </p>
+        </>
+      ) : (
+        <Pending query={query} className="h-40" />
+      )}
     </Section>
   );
 }

@@ -60,25 +60,29 @@ export function ChartCard<Point extends Step>(props: ChartCardProps<Point>): Rea
           <Blank>{data && (present.length > 0 ? "Every series is hidden" : emptyText)}</Blank>
         )}
       </div>
-      <div
-        role="group"
-        aria-label="Series"
-        className="@container -mx-1.5 mt-1 flex max-h-18 min-h-6 shrink-0 flex-wrap overflow-y-auto text-xs"
-      >
-        {present.map((series) => (
-          <button
-            key={idOf(series)}
-            type="button"
-            title={series.label}
-            aria-pressed={shown.includes(series)}
-            onClick={() => toggle(idOf(series))}
-            className="flex h-6 max-w-32 @xl:max-w-52 items-center gap-1.5 rounded px-1.5 text-muted -outline-offset-2 hover:bg-hover aria-[pressed=false]:text-faint aria-[pressed=false]:line-through aria-[pressed=false]:*:first:opacity-30"
-          >
-            <Swatch colour={series.colour} line={spec.shape !== "stacked"} />
-            <span className="truncate">{series.label}</span>
-          </button>
-        ))}
-      </div>
+      {present.length === 0 ? (
+        <span className="mt-1 h-6" />
+      ) : (
+        <div
+          role="group"
+          aria-label="Series"
+          className="@container -mx-1.5 mt-1 flex max-h-18 min-h-6 shrink-0 flex-wrap overflow-y-auto text-xs"
+        >
+          {present.map((series) => (
+            <button
+              key={idOf(series)}
+              type="button"
+              title={series.label}
+              aria-pressed={shown.includes(series)}
+              onClick={() => toggle(idOf(series))}
+              className="flex h-6 max-w-32 @xl:max-w-52 items-center gap-1.5 rounded px-1.5 text-muted -outline-offset-2 hover:bg-hover aria-[pressed=false]:text-faint aria-[pressed=false]:line-through aria-[pressed=false]:*:first:opacity-30"
+            >
+              <Swatch colour={series.colour} line={spec.shape !== "stacked"} />
+              <span className="truncate">{series.label}</span>
+            </button>
+          ))}
+        </div>
+      )}
     </Card>
   );
 }

@@ -107,7 +107,8 @@ export function RangePicker({ range }: { range: Range }): ReactNode {
     <Button aria-label={`Range: ${range.label}, ${zone}`} className="max-w-full px-2.5 *:min-w-0">
       <CalendarDays className="text-faint" />
       <span className="truncate">{range.label}</span>
-      <span className="font-normal text-faint max-sm:hidden">{zone}</span>
+      {/* Of one width, since the browser's zone is known only after the first paint. */}
+      <span className="w-19 truncate text-left font-normal text-faint max-sm:hidden">{zone}</span>
       <ChevronDown className="text-faint" />
     </Button>
   );

@@ -1,6 +1,5 @@
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { Accounting } from "@/lib/contracts/accounting";
-import type { CatalogueEdition, Difference } from "@/lib/contracts/catalogue";
 import type { Model } from "@/lib/contracts/models";
 import type { Plan } from "@/lib/contracts/plans";
 import type { Provider } from "@/lib/contracts/providers";
@@ -18,10 +17,6 @@ export function useProviders(): UseQueryResult<{ items: Provider[] }> {
 
 export function useModels(): UseQueryResult<{ items: Model[] }> {
   return useQuery({ queryKey: ["models"], queryFn: () => api.listModels() });
-}
-
-export function useDifferences(): UseQueryResult<{ items: Difference[]; catalogue: CatalogueEdition }> {
-  return useQuery({ queryKey: ["differences"], queryFn: () => api.listDifferences() });
 }
 
 export function usePlans(): UseQueryResult<{ items: Plan[] }> {

@@ -11,13 +11,13 @@ import { formatCompact, formatCount } from "./numbers";
 export const LIMIT_WORDS = { ...LIMIT_LABELS, tpm: "total tokens per minute" };
 
 export const BULK_LIMIT_LABELS: Record<LimitName, string> = {
-  rpm: "Lines a minute",
-  inputTpm: "Bulk input tokens a minute",
-  outputTpm: "Bulk output tokens a minute",
-  rpd: "Lines a day",
-  inputTpd: "Bulk input tokens a day",
-  outputTpd: "Bulk output tokens a day",
-  concurrency: "Lines running at once",
+  rpm: "Lines per minute",
+  inputTpm: "Bulk input tokens per minute",
+  outputTpm: "Bulk output tokens per minute",
+  rpd: "Lines per day",
+  inputTpd: "Bulk input tokens per day",
+  outputTpd: "Bulk output tokens per day",
+  concurrency: "Concurrent lines",
 };
 
 const LIMIT_UNITS: Record<LimitName | "tpm", string> = {

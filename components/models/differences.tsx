@@ -1,8 +1,8 @@
+import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { useForm, useWatch } from "react-hook-form";
 import { Permitted } from "@/components/access/principal";
 import { api } from "@/components/data/api";
-import { useDifferences } from "@/components/data/queries";
 import { formatMoney } from "@/components/format/money";
 import { countOf, NONE } from "@/components/format/numbers";
 import { formatDate, formatUtcDate } from "@/components/format/times";
@@ -15,6 +15,8 @@ import { Button } from "@/components/ui/button";
 import { Checkbox } from "@/components/ui/controls";
 import { Notice } from "@/components/ui/notice";
 import type { Difference } from "@/lib/contracts/catalogue";
+import type { Output } from "@/lib/contracts/route";
+import type { Routes } from "@/lib/contracts/routes";
 import { SluiceError } from "@/lib/core/errors";
 import type { UsageClass } from "@/lib/core/usage";
 
@@ -122,9 +124,15 @@ function ReviewDialog({ differences, date, onClose }: ReviewProps): ReactNode {
   );
 }
 
-/** For every model, or for one. */
-export function DifferencesNotice({ model }: { model?: string }): ReactNode {
-  const { data, error } = useDifferences();
+export type Differences = Output<Routes["listDifferences"]>;
+
+/** For every model, or for one. `initial` comes with the page, which the notice would otherwise push down. */
+export function DifferencesNotice({ model, initial }: { model?: string; initial?: Differences }): ReactNode {
+  const { data, error } = useQuery({
+    queryKey: ["differences"],
+    queryFn: () => api.listDifferences(),
+    initialData: initial,
+  });
   // The dialog keeps the list that it opened with, so a refresh cannot move its ticks to other routes.
   const [reviewed, review] = useState<Difference[]>();
   if (!data)

@@ -18,7 +18,7 @@ import { Section } from "@/components/ui/card";
 import { Segmented } from "@/components/ui/segmented";
 import { Pending, Skeleton } from "@/components/ui/states";
 import type { Model } from "@/lib/contracts/models";
-import { DifferencesNotice } from "./differences";
+import { type Differences, DifferencesNotice } from "./differences";
 import { ModelEditor } from "./model-editor";
 import { PricesCard, RatesCard } from "./model-sheets";
 
@@ -70,7 +70,7 @@ function factsOf({ maxOutputTokens, contextWindow, createdAt }: Model): string {
     .join(" · ");
 }
 
-export function ModelPage({ id }: { id: string }): ReactNode {
+export function ModelPage({ id, differences }: { id: string; differences?: Differences }): ReactNode {
   const query = useQuery({ queryKey: ["model", id], queryFn: () => api.getModel({ params: { model: id } }) });
   const { data: model, error } = query;
   const [editing, setEditing] = useState(false);
@@ -79,7 +79,11 @@ export function ModelPage({ id }: { id: string }): ReactNode {
     <>
       <PageHeader
         title={id}
-        description={model ? factsOf(model) : !error && <Skeleton className="w-72" />}
+        description={
+          <span className="block max-sm:min-h-10">
+            {model ? factsOf(model) : !error && <Skeleton className="w-72" />}
+          </span>
+        }
         actions={
           <Permitted to="catalog:write">
             <Button disabled={!model} onClick={() => setEditing(true)}>
@@ -97,7 +101,7 @@ export function ModelPage({ id }: { id: string }): ReactNode {
             {model.routes.map((route) => (
               <PricesCard key={routeLabel(route)} model={model} route={route} />
             ))}
-            <DifferencesNotice model={id} />
+            <DifferencesNotice model={id} initial={differences} />
           </Section>
           <DriftSection model={id} />
           <History model={id} />

@@ -3,14 +3,14 @@
 import { Box } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
-import { useDifferences, useModels } from "@/components/data/queries";
+import { useModels } from "@/components/data/queries";
 import { routeLabel } from "@/components/sheets/classes";
 import { cacheNote, InAndOut, NextChange } from "@/components/sheets/sheet-summary";
 import { CatalogPage } from "@/components/shell/catalog-page";
 import { Badge } from "@/components/ui/badge";
 import type { Column } from "@/components/ui/data-table";
 import type { Model } from "@/lib/contracts/models";
-import { DifferencesNotice } from "./differences";
+import { type Differences, DifferencesNotice } from "./differences";
 import { ModelEditor } from "./model-editor";
 
 function Routes({ model }: { model: Model }): ReactNode {
@@ -50,20 +50,17 @@ const COLUMNS: Column<Model>[] = [
   { header: "Rates", width: "md:w-96", cell: (model) => <Rates model={model} /> },
 ];
 
-export function ModelsPage(): ReactNode {
-  const models = useModels();
-  // The rows wait for the notice above them, which would move them under the pointer.
-  const comparing = !useDifferences().isFetched;
+export function ModelsPage({ differences }: { differences?: Differences }): ReactNode {
   return (
     <CatalogPage
       kind="model"
       icon={Box}
       description="The names that tenants call. Prices are what you pay and rates what they pay, per million tokens."
       emptyText="Create a model to give tenants a name to call, served by one of your providers."
-      query={comparing ? { data: undefined } : models}
+      query={useModels()}
       columns={COLUMNS}
       href={(id) => `/models/${encodeURIComponent(id)}`}
-      notice={<DifferencesNotice />}
+      notice={<DifferencesNotice initial={differences} />}
       editor={ModelEditor}
       deleteText="Calls to it are refused from now on. Past calls, with their prices and charges, are kept."
       remove={(model) => api.deleteModel({ params: { model } })}

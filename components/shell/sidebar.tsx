@@ -13,6 +13,14 @@ import type { Area } from "./use-area";
 const LINK =
   "flex h-9 shrink-0 items-center gap-2.5 rounded-md px-2.5 font-medium text-muted -outline-offset-2 hover:bg-wash hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink lg:h-8 [&_svg]:size-4 [&_svg]:shrink-0 [&_svg]:stroke-[1.75]";
 
+/** On a low screen the list scrolls, and the current page may start out of sight. */
+function reveal(link: HTMLAnchorElement | null): void {
+  const list = link?.parentElement;
+  if (!link || !list) return;
+  const below = link.getBoundingClientRect().bottom - list.getBoundingClientRect().bottom;
+  if (below > 0) list.scrollBy({ top: below + link.offsetHeight / 2 });
+}
+
 function Navigation({ area: { links, base, tenant } }: { area: Area }): ReactNode {
   return (
     <nav aria-label="Main" className="flex flex-1 flex-col gap-0.5 overflow-y-auto">
@@ -31,6 +39,7 @@ function Navigation({ area: { links, base, tenant } }: { area: Area }): ReactNod
             <Link
               key={page.href}
               href={page.href}
+              ref={page.current ? reveal : undefined}
               aria-current={page.current ? "page" : undefined}
               // The drawer closes on the first tap, so there every section is open.
               className={cn(LINK, "pl-9 font-normal", !current && "lg:hidden")}

@@ -106,7 +106,8 @@ function NothingBlocks({ observe }: { observe: boolean }): ReactNode {
 }
 
 export function SupportPanel({ tenant: id }: { tenant: string }): ReactNode {
-  const tenant = useTenant(id).data;
+  const tenantQuery = useTenant(id);
+  const tenant = tenantQuery.data;
   const can = useCan(id);
   const [open, setOpen] = useState<Act>();
   const query = useQuery({
@@ -123,7 +124,7 @@ export function SupportPanel({ tenant: id }: { tenant: string }): ReactNode {
   return (
     <>
       <Section title="What blocks its calls" actions={<Live stalled={error !== null} />}>
-        <Card>
+        <Card data-unsized={query.isPending || tenantQuery.isPending || undefined}>
           {!data && <Pending bare query={query} className="h-18" />}
           {data?.blockers.length === 0 && <NothingBlocks observe={data.observe} />}
           <ul className="divide-y empty:hidden">

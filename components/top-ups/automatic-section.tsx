@@ -150,7 +150,7 @@ export function AutomaticSection(): ReactNode {
   );
   return (
     <Section title="Automatic top-up" actions={actions}>
-      <Card className="flex flex-1 flex-col gap-4 p-5">
+      <Card data-unsized={query.isPending || undefined} className="flex flex-1 flex-col gap-4 p-5">
         {options ? <Summary {...options} /> : <Pending bare query={query} className="h-10" />}
       </Card>
       {dialog}

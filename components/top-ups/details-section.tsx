@@ -87,7 +87,7 @@ export function DetailsSection(): ReactNode {
   );
   return (
     <Section title="Billing details" actions={edit}>
-      <Card className="flex-1 p-5">
+      <Card data-unsized={query.isPending || undefined} className="flex-1 p-5">
         {!data && error ? (
           <ErrorState query={query} />
         ) : (

@@ -105,7 +105,7 @@ function Connection({ mode, selling, hasWebhookSecret, webhookUrl }: StripeSetti
 
 export function PaymentSettings(): ReactNode {
   const query = useQuery({ queryKey: ["stripe"], queryFn: () => api.getStripeSettings() });
-  const { data, error } = query;
+  const { data } = query;
   const [dialog, opener] = useDialog();
   const disconnect = {
     label: "Disconnect",
@@ -136,7 +136,7 @@ export function PaymentSettings(): ReactNode {
     <>
       <PageHeader title="Payments" description="Sell credit in the portal, through your Stripe account." />
       <Section title="Stripe" actions={actions}>
-        <Card data-unsized={(!data && !error) || undefined} className="flex flex-col gap-5 p-5">
+        <Card data-unsized={query.isPending || undefined} className="flex flex-col gap-5 p-5">
           {data ? <Connection {...data} /> : <Pending bare query={query} className="h-44" />}
         </Card>
       </Section>

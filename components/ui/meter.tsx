@@ -33,7 +33,7 @@ export function Meter({ label, fraction, tone = "plain" }: MeterProps): ReactNod
           style={{ width: `${percent}%` }}
         />
       </div>
-      <span className="w-9 text-right text-xs text-muted tabular-nums">{formatPercent(fraction)}</span>
+      <span className="min-w-9 text-right text-xs text-muted tabular-nums">{formatPercent(fraction)}</span>
     </div>
   );
 }

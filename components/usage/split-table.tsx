@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { type Colour, paint, Swatch } from "@/components/charts/series";
+import { Amount } from "@/components/format/amounts";
 import { formatShare, NONE } from "@/components/format/numbers";
 import { useMoney } from "@/components/format/use-money";
 import { type Column, DataTable, NoRows, RowButton } from "@/components/ui/data-table";
@@ -72,7 +73,8 @@ export function SplitTable({ split, rank, groups, onChoose }: SplitTableProps): 
       {!tenant && split === "key" && <span className="truncate text-faint">{group.tenant}</span>}
     </span>
   );
-  const observed = groups?.some(({ totals }) => totals.observedCharge !== "0") ?? false;
+
+  const charged = figureColumn("Charge", amount("charge", money), money.unit ? "sm:w-52" : "w-32");
   const columns = [
     { header: SPLIT_LABELS[split], cell: name },
     shareColumn(groups ?? []),
@@ -87,10 +89,20 @@ export function SplitTable({ split, rank, groups, onChoose }: SplitTableProps): 
           figureColumn("Cost", FIGURES.cost, "w-26", "md"),
           figureColumn("Margin", FIGURES.margin, "w-26", "lg"),
         ]),
-    observed &&
-      rank !== "wouldBeRefusals" &&
-      figureColumn("Would-be", amount("observedCharge", money), moneyWidth, "lg"),
-    figureColumn("Charge", amount("charge", money), moneyWidth),
+
+    {
+      ...charged,
+      cell: (group: Group) => (
+        <>
+          {charged.cell(group)}
+          {group.totals.observedCharge !== "0" && (
+            <p className="truncate text-xs text-faint">
+              Would-be <Amount of={group.totals.observedCharge} style="brief" />
+            </p>
+          )}
+        </>
+      ),
+    },
   ];
   return (
     <DataTable

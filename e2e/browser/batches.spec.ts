@@ -21,7 +21,7 @@ test("a developer checks a file, starts it, sees why it paused, and downloads it
       .setInputFiles({ name: "reviews.jsonl", mimeType: "text/plain", buffer: Buffer.from(text) });
 
   await page.goto("/portal/batcher/limits");
-  await expect(page.getByRole("region", { name: "Bulk limits" })).toContainText("Lines a day9,000");
+  await expect(page.getByRole("region", { name: "Bulk limits" })).toContainText("Lines per day9,000");
   await page.getByRole("link", { name: "Batches" }).click();
   await press(page, "New batch");
   const sample = await download("Download a sample file");

@@ -105,7 +105,9 @@ test("a signing key is shown once, and revoked", async ({ page }) => {
 
 newcomer("the first-run checklist ends in a charged call, and then goes away", async ({ page, stack }) => {
   await createAdmin(page, stack);
-  await page.goto("/overview");
+  const first = await page.goto("/overview");
+  // Arriving later, it would push the charts down.
+  expect(await first!.text()).toContain("Get started</h2>");
   const checklist = page.getByRole("region", { name: "Get started" });
   await expect(checklist).toContainText("0 of 7 done");
   await checklist.getByRole("link", { name: "Add a provider" }).click();

@@ -4,6 +4,7 @@ import { callSimulator, choose, fill, press, rowOf, signInAs, submit, test } fro
 
 const navigation = (page: Page) => page.getByRole("navigation", { name: "Main" });
 const goTo = (page: Page, name: string) => navigation(page).getByRole("link", { name, exact: true }).click();
+const htmlOf = async (page: Page, path: string) => (await page.request.get(path)).text();
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const heading = (page: Page, name: string) => page.getByRole("heading", { name, level: 1 });
 
@@ -83,6 +84,7 @@ test("support finds a call and reads plans, but can change nothing", async ({ pa
 test("finance grants credit and sees it in the ledger, but issues no key", async ({ page, stack }) => {
   await signInAs(page, stack, { role: "finance" });
   await page.goto("/tenants/daily/ledger");
+  expect(await htmlOf(page, "/tenants/starter")).toContain("Starter</h1>");
   await expect(rowOf(page, "+$5.00")).toBeVisible();
   await expect(button(page, "Issue key")).toHaveCount(0);
   await press(page, "Grant credit");
@@ -137,6 +139,9 @@ test("billing reads the balance and the rates, with no word of markup, and no ke
   await expect(page.getByRole("main")).not.toContainText(/markup|50%/i);
   await page.goto("/portal/daily/keys");
   await expect(page.getByText("You do not have access to this page")).toBeVisible();
+  // What comes with an operator's page does not come for others.
+  expect(await htmlOf(page, "/tenants/starter")).not.toContain("Starter");
+  expect(await htmlOf(page, "/overview")).not.toContain("dismissed");
 });
 
 test("a viewer looks at keys on a phone, in the dark, and signs out", async ({ page, stack }) => {

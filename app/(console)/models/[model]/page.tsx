@@ -2,8 +2,11 @@ import { unescape } from "node:querystring";
 import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
+import { readIfPermitted } from "@/app/signed-in";
 import { ModelPage } from "@/components/models/model-page";
+import { listDifferences } from "@/lib/catalog/catalogue/differences";
 import { modelId } from "@/lib/contracts/fields";
+import { reportsDb } from "@/lib/stores/postgres";
 
 interface Props {
   params: Promise<{ model: string }>;
@@ -19,5 +22,6 @@ export async function generateMetadata(props: Props): Promise<Metadata> {
 }
 
 export default async function Model(props: Props): Promise<ReactNode> {
-  return <ModelPage id={await idIn(props)} />;
+  const differences = await readIfPermitted("catalog:read", () => listDifferences(reportsDb()));
+  return <ModelPage id={await idIn(props)} differences={differences} />;
 }

@@ -1,3 +1,4 @@
+import { deferred, type Deferred } from "@/lib/core/waiting";
 import type { RefusalTally, SettledCall } from "@/lib/usage/settled-call";
 import type { HeldBudget, Release } from "./holds";
 import type { ParcelBody } from "./journal";
@@ -19,12 +20,7 @@ interface OpenParcel extends Required<Pick<ParcelBody, "calls" | "refusals">> {
   /** By the name of a spend. */
   spent: Record<string, number>;
   notes: ShareNotes;
-  journaled: PromiseWithResolve;
-}
-
-interface PromiseWithResolve {
-  promise: Promise<void>;
-  resolve: () => void;
+  journaled: Deferred<void>;
 }
 
 const MOST_RELEASES = 256;
@@ -109,19 +105,14 @@ export class Settlements {
   }
 
   private openParcel(): OpenParcel {
-    if (!this.open) {
-      let resolve!: () => void;
-      const promise = new Promise<void>((settle) => (resolve = settle));
-      this.open = {
-        calls: [],
-        refusals: [],
-        releases: [],
-        spent: newSums(),
-        notes: new ShareNotes(),
-        journaled: { promise, resolve },
-      };
-    }
-    return this.open;
+    return (this.open ??= {
+      calls: [],
+      refusals: [],
+      releases: [],
+      spent: newSums(),
+      notes: new ShareNotes(),
+      journaled: deferred(),
+    });
   }
 
   private seal(): void {

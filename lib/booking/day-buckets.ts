@@ -30,7 +30,7 @@ interface HourOfUse {
 export async function rebuildDayBuckets(): Promise<DayBuckets[]> {
   const nowMs = Date.now();
   const since = startOfSpan(nowMs - DAY_MS, HOUR_MS);
-  // The rollups do not tell lines of batches from live calls, so those are read from `calls` and taken out.
+  // A key's rollups do not tell lines of batches from live calls, so the lines are read from `calls` and taken out.
   const hours = await booksDb().$queryRaw<HourOfUse[]>`
     WITH scopes AS (
       SELECT tenants.id AS tenant_id, '' AS value, false AS bulk, plans.limits || tenants.limits AS limits

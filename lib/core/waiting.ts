@@ -14,3 +14,14 @@ export async function waitFor(
   }
   return true;
 }
+
+export interface Deferred<Value> {
+  promise: Promise<Value>;
+  resolve: (value: Value) => void;
+}
+
+/** `Promise.withResolvers`, which Node 20 lacks. */
+export function deferred<Value = void>(): Deferred<Value> {
+  let resolve!: Deferred<Value>["resolve"];
+  return { promise: new Promise((settle) => (resolve = settle)), resolve };
+}

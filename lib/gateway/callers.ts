@@ -56,6 +56,14 @@ export class Callers {
     this.lookUps = new LookUps(redis, () => this.catalog.version);
   }
 
+  /** From the cache where it can be, since admission will check that. */
+  authenticate(call: Call): Caller | Promise<Caller> {
+    const find = (keyHash: string): Caller | Promise<Caller> =>
+      this.cached(keyHash, call.startMs) ?? this.current(keyHash);
+    const identified = this.identify(call);
+    return typeof identified === "string" ? find(identified) : identified.then(find);
+  }
+
   /** The hash of the call's key, or else `otherwise`. It is a promise only when a signing key is new here. */
   identify(call: Call, otherwise?: string): string | Promise<string> {
     const credential = credentialOf(call.client);

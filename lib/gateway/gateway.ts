@@ -68,11 +68,9 @@ export class Gateway extends Host {
     }
   }
 
+  /** The way of a call. `serveOrder` has its second half: admit, provider, settle, last byte. */
   private async serveCall(call: Call, endpoint: Endpoint): Promise<void> {
-    const identified = this.callers.identify(call);
-    const keyHash = typeof identified === "string" ? identified : await identified;
-    call.caller = this.callers.cached(keyHash, call.startMs) ?? (await this.callers.current(keyHash));
-
+    call.caller = await this.callers.authenticate(call);
     const order = await readOrder(this.ownership, call, endpoint, await readBody(call));
     if (call.caller.tenant.cache && (await this.caches.answer(call, order))) return;
     // Not awaited, or this function would keep the body for as long as the answer streams.

@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
 import { lookUpAll, type LookUp, type Sought } from "@/lib/admission/documents";
+import { deferred, type Deferred } from "@/lib/core/waiting";
 import { unavailable } from "./refusals";
 
 const MOST_AT_ONCE = 500;
@@ -8,8 +9,7 @@ const MOST_WAITING = 20_000;
 type Answer<Key> = LookUp<Key> | "away" | "closed";
 
 interface Question<Key> extends Sought {
-  answer: Promise<Answer<Key>>;
-  resolve: (answer: Answer<Key>) => void;
+  answer: Deferred<Answer<Key>>;
 }
 
 /**
@@ -31,7 +31,7 @@ export class LookUps<Key> {
     const { answer } = this.questionOf(name, tenantId);
     if (!this.asking) void this.askAll();
     this.waiting++;
-    const found = await answer;
+    const found = await answer.promise;
     this.waiting--;
     if (found === "away" || found === "closed") throw unavailable(found);
     return found;
@@ -40,11 +40,7 @@ export class LookUps<Key> {
   private questionOf(name: string | undefined, tenantId?: string): Question<Key> {
     const id = `${name} ${tenantId ?? ""}`;
     let question = this.unsent.get(id);
-    if (!question) {
-      let resolve!: Question<Key>["resolve"];
-      const answer = new Promise<Answer<Key>>((settle) => (resolve = settle));
-      this.unsent.set(id, (question = { name, tenantId, answer, resolve }));
-    }
+    if (!question) this.unsent.set(id, (question = { name, tenantId, answer: deferred() }));
     return question;
   }
 
@@ -59,7 +55,9 @@ export class LookUps<Key> {
       const found = await lookUpAll<Key>(this.redis, questions, this.catalogVersion()).catch(
         () => "away" as const,
       );
-      questions.forEach(({ resolve }, index) => resolve(typeof found === "string" ? found : found[index]!));
+      questions.forEach(({ answer }, index) =>
+        answer.resolve(typeof found === "string" ? found : found[index]!),
+      );
     }
     this.asking = false;
   }

@@ -11,7 +11,7 @@ import { offersFor } from "./candidates";
 import { dispatch, type Dispatched } from "./dispatch";
 import type { Host } from "./host";
 import { Retries } from "./retries";
-import { cancellationOf, settlementOf } from "./settlement";
+import { cancellationOf, settle, settlementOf } from "./settlement";
 import { NOTHING_USED } from "./share";
 import { ClientLeft } from "./transport";
 
@@ -81,15 +81,12 @@ export function attemptOrder(host: Host, call: Call, order: Order): Promise<Atte
 /** Admit, attempt until one stands, settle, and only then the last byte. */
 export async function serveOrder(host: Host, call: Call, order: Order): Promise<void> {
   const last = await attemptOrder(host, call, order);
-  const { admitted, outcome, failure, headers, background, settled, release } = last;
-  const { request, caller } = admitted.quote;
+  const { admitted, outcome, failure, headers, background, settled } = last;
+  const { request } = admitted.quote;
   if (background && (await background.handOver(outcome, host.admission))) {
     return sendEnd(call, request, headers, outcome, failure);
   }
-  call.settled = settled;
-  const journaled = host.admission.settle(admitted.hold, release, settled, usedBy(last));
-  host.lines.wakeHeads(caller.tenant.id);
-  await journaled;
+  await settle(host, call, last, usedBy(last));
   if (call.cache) await call.cache.keep(admitted, outcome, settled);
   if (background) await background.close();
   sendEnd(call, request, headers, outcome, failure, settled.charge);

@@ -1,9 +1,10 @@
 import { correctionOf, NO_CORRECTIONS, type Corrections } from "@/lib/admission/holds";
+import type { Amounts } from "@/lib/admission/shares";
 import type { CallFlag, CallStatus } from "@/lib/core/calls";
 import { cleanText } from "@/lib/core/text";
 import { specOf } from "@/lib/protocols/protocols";
 import type { SettledCall } from "@/lib/usage/settled-call";
-import type { Admitted } from "./admit";
+import type { Admitted, Entrance } from "./admit";
 import { bill, showsWork, type BillingTerms } from "./bill";
 import type { Call, Order } from "./call";
 import type { Failure } from "./failure";
@@ -126,4 +127,17 @@ export function settlementOf(
     release: admitted.tookTokens && outcome.sent ? correctionOf(settled) : cancellationOf(admitted),
     settled,
   };
+}
+
+/** Frees the hold, and lets in whoever waits for it. Resolves once the journal has the call's record, if it has one. */
+export function settle(
+  { admission, lines }: Entrance,
+  call: Call,
+  { admitted, release, settled }: { admitted: Admitted; release: Corrections; settled?: SettledCall },
+  used?: Amounts,
+): Promise<void> {
+  if (settled) call.settled = settled;
+  const journaled = admission.settle(admitted.hold, release, settled, used);
+  lines.wakeHeads(admitted.hold.identity.tenantId);
+  return journaled;
 }

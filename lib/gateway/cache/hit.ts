@@ -6,7 +6,7 @@ import type { Call, Order } from "../call";
 import type { Caller } from "../caller";
 import type { Offer } from "../offer";
 import { Quote, type Bid } from "../quote";
-import { cancellationOf, draftOf } from "../settlement";
+import { cancellationOf, draftOf, settle } from "../settlement";
 import type { CachedAnswer } from "./answer";
 import { HitBill } from "./bill";
 
@@ -90,10 +90,7 @@ export async function serveHit(
   if (call.client.left) return entrance.admission.settle(admitted.hold, cancellationOf(admitted));
   const settled = (admitted.quote as HitQuote).bill.enter(draftOf(call, order, { ...admitted, cap: null }));
   settled.firstByteMs = settled.latencyMs = call.elapsedMs;
-  call.settled = settled;
-  const journaled = entrance.admission.settle(admitted.hold, NO_CORRECTIONS, settled);
-  entrance.lines.wakeHeads(settled.tenantId);
-  await journaled;
+  await settle(entrance, call, { admitted, release: NO_CORRECTIONS, settled });
   call.cache!.status = "hit";
   const headers = headersFor(call);
   headers.push("x-sluice-charge", formatDecimal(BigInt(settled.charge)));

@@ -11,7 +11,7 @@ import type { Caller } from "../caller";
 import type { Host } from "../host";
 import { labelsOf } from "../labels";
 import type { Offer } from "../offer";
-import { cancellationOf, settlementOf } from "../settlement";
+import { cancellationOf, settle, settlementOf } from "../settlement";
 import { MODEL_HEADER, offerFor, usableOffers } from "./choice";
 import { readErrand, requestOf, type Errand } from "./errand";
 import { listOwn, type KeptHere } from "./lists";
@@ -119,31 +119,25 @@ class Visit {
 
   /** Takes a request from the buckets, and a concurrency slot while `work` lasts. Nothing is booked. */
   private async unbilled<T>(offers: Offer[], work: (relay: ObjectRelay) => Promise<T>): Promise<T> {
-    const { hold, quote } = (await this.admit(offerFor(offers, undefined))).admitted;
+    const { admitted } = await this.admit(offerFor(offers, undefined));
     try {
-      return await work(await this.relayTo(quote.offer));
+      return await work(await this.relayTo(admitted.quote.offer));
     } finally {
-      const released = this.host.admission.settle(hold, NO_CORRECTIONS);
-      this.host.lines.wakeHeads(quote.caller.tenant.id);
-      await released;
+      await settle(this.host, this.call, { admitted, release: NO_CORRECTIONS });
     }
   }
 
   private async serveBilled(offers: Offer[], bill: Bill): Promise<void> {
-    const { admission, lines } = this.host;
     const { order, admitted } = await this.admit(offerFor(offers, bill), bill);
     try {
       const relay = await this.relayTo(admitted.quote.offer);
       const { outcome, failure } = await relay.carry(bill);
       const { release, settled } = settlementOf(this.call, order, admitted, outcome, failure);
-      this.call.settled = settled;
-      const journaled = admission.settle(admitted.hold, release, settled);
-      lines.wakeHeads(settled.tenantId);
-      await journaled;
+      await settle(this.host, this.call, { admitted, release, settled });
       await relay.conclude(outcome, failure, settled.charge);
     } catch (error) {
       // Does nothing to a hold that has been settled.
-      void admission.settle(admitted.hold, cancellationOf(admitted));
+      void this.host.admission.settle(admitted.hold, cancellationOf(admitted));
       throw error;
     }
   }

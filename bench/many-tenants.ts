@@ -10,19 +10,17 @@ import { runLoad } from "./load";
 import { startPortkey } from "./peers";
 import { peakMegabytes, stop, type Contender } from "./processes";
 import { startInstantProvider } from "./provider";
-import { takeTurns, type Plan } from "./rounds";
+import { takeTurns, type Entrant, type Plan } from "./rounds";
 import { startWithCatalog } from "./sluice";
 import { printTarget } from "./targets";
 import { tokenSigner } from "./tokens";
-import { workloadsOf, type Workload } from "./workloads";
+import { workloadsOf } from "./workloads";
 
 const TITLE = "Budgets and alerts for 10,000 tenants";
 const TENANTS = Array.from({ length: 10_000 }, (_, index) => `tenant-${index}`);
 const PATIENCE_MS = 120_000;
 
-interface Side {
-  contender: Contender;
-  workload: Workload;
+interface Side extends Entrant {
   /** Throws unless exactly the answered calls were booked, and the books are ok. */
   check(): Promise<void>;
 }
@@ -44,8 +42,13 @@ async function untilFolded(sluice: Installation): Promise<void> {
 }
 
 /** Calls go round the tenants in turn, which is the worst case for batching. */
-async function startSide(providerOrigin: string, dataFolder: string, budgets: boolean): Promise<Side> {
-  const sluice = await startWithCatalog(providerOrigin, dataFolder);
+export async function startManyTenants(
+  providerOrigin: string,
+  dataFolder: string,
+  budgets: boolean,
+  env?: Record<string, string>,
+): Promise<Side> {
+  const sluice = await startWithCatalog(providerOrigin, dataFolder, env);
   if (budgets)
     await sluice.api("PUT", "/plans/bench/budgets/monthly", { amount: "500", alertAt: [50, 80, 100] });
   else await switchAlertsOff(sluice);
@@ -95,7 +98,9 @@ export async function measureManyTenants(only: string, plan: Plan, dataFolder: s
   const portkey = await startPortkey(provider.origin);
   try {
     for (const budgets of [false, true])
-      sides.push(await startSide(provider.origin, `${dataFolder}-${budgets ? "with" : "without"}`, budgets));
+      sides.push(
+        await startManyTenants(provider.origin, `${dataFolder}-${budgets ? "with" : "without"}`, budgets),
+      );
     const results = await takeTurns(
       [...sides, { contender: portkey, workload: workloadsOf("chat")[0]! }],
       plan,

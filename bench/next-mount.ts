@@ -28,7 +28,7 @@ export async function measureNextMount(only: string, plan: Plan, dataFolder: str
     const mount = await contenderOf(sluice, next, "bench", "bench");
 
     const [ours, theirs] = await compare([mount, relay], workloadsOf("chat")[0]!, plan);
-    printTarget("The mount's CPU, x that of a route that only relays", ours!.cpuUs / theirs!.cpuUs, {
+    printTarget("The Next mount's CPU, x a relaying route's", ours!.cpuUs / theirs!.cpuUs, {
       atMost: 1.3,
     });
     console.log(`All ${await mount.checkBooked()} calls are booked and charged, and the books are ok.`);

@@ -84,7 +84,7 @@ export async function measureRestart(only: string, { rounds }: Plan, dataFolder:
     console.table(
       starts.map(([call, page]) => ({ "a call, s": rounded(call!, 2), "a page, s": rounded(page!, 2) })),
     );
-    printTarget("Seconds until it has served both", median(starts.map((each) => Math.max(...each))), {
+    printTarget("Seconds until a second start serves", median(starts.map((each) => Math.max(...each))), {
       atMost: GOAL_SECONDS,
     });
   }).finally(provider.close);

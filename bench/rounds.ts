@@ -7,7 +7,7 @@ export interface Plan {
   seconds: number;
 }
 
-interface Entrant {
+export interface Entrant {
   contender: Contender;
   workload: Workload;
 }
@@ -26,7 +26,7 @@ function storesCpu({ stores }: Contender): [redisUs: number, postgresUs: number]
   return stores ? [familyCpuMicroseconds(stores.redis), familyCpuMicroseconds(stores.postgres)] : [NaN, NaN];
 }
 
-async function measure({ contender, workload }: Entrant, seconds: number): Promise<Figures> {
+export async function measure({ contender, workload }: Entrant, seconds: number): Promise<Figures> {
   const [redisBefore, postgresBefore] = storesCpu(contender);
   const [cpuBefore, start] = [cpuMicroseconds(contender), performance.now()];
   const load = await runLoad(contender, workload, seconds);

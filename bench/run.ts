@@ -10,16 +10,20 @@ import { measureOverload } from "./overload/overload";
 import { measureSoak } from "./overload/soak";
 import { measureSeeded } from "./pages/sections";
 import { leaveMeasuredCore } from "./processes";
+import { measureProfile } from "./profile/profile";
 import { measureReconciling } from "./reconcile/reconcile";
 import { measureRestart } from "./restart";
 import type { Plan } from "./rounds";
 import { measureSpeed } from "./speed";
+import { saveChart } from "./svg";
+import { drawTargets } from "./target-chart";
+import { verdicts, type Verdict } from "./targets";
 
 const { values: options } = parseArgs({
   options: {
     seconds: { type: "string", default: "4" },
     rounds: { type: "string", default: "3" },
-    only: { type: "string", default: "" },
+    only: { type: "string", multiple: true, default: [""] },
     chart: { type: "boolean", default: false },
     calls: { type: "string", default: "10000000" },
     samples: { type: "string", default: "20" },
@@ -34,22 +38,32 @@ const plan: Plan = {
   rounds: Math.min(20, Number(options.rounds)),
 };
 
+/** The targets of the gateway's speed. */
+const charted: Verdict[] = [];
+
+/** Runs the sections whose titles include `only`. */
+async function measureAll(only: string, folder: string): Promise<void> {
+  const first = verdicts.length;
+  await measureSpeed(only, plan, join(folder, "speed"));
+  await measureNextMount(only, plan, join(folder, "next"));
+  await measureRestart(only, plan, join(folder, "restart"));
+  await measureManyTenants(only, plan, join(folder, "tenants"));
+  charted.push(...verdicts.slice(first));
+  await measureProfile({ ...options, only }, plan, join(folder, "profile"));
+  await measureFairness({ ...options, only }, join(folder, "fairness"));
+  await measureImport(only, join(folder, "import"));
+  await measureReconciling(only, join(folder, "reconcile"));
+  await measureOverload(only, join(folder, "overload"));
+  await measureSoak(only, Number(options.minutes), join(folder, "soak"));
+  await measureSeeded({ ...options, only }, plan, options.keep ?? join(folder, "seeded"));
+}
+
 leaveMeasuredCore();
 console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.versions.node}.`);
-const folder = mkdtempSync(join(tmpdir(), "sluice-bench-"));
-// Under root, Postgres runs as another user, who must be able to pass through.
-chmodSync(folder, 0o711);
-try {
-  await measureSpeed(options.only, plan, join(folder, "speed"));
-  await measureNextMount(options.only, plan, join(folder, "next"));
-  await measureRestart(options.only, plan, join(folder, "restart"));
-  await measureManyTenants(options.only, plan, join(folder, "tenants"));
-  await measureFairness(options, join(folder, "fairness"));
-  await measureImport(options.only, join(folder, "import"));
-  await measureReconciling(options.only, join(folder, "reconcile"));
-  await measureOverload(options.only, join(folder, "overload"));
-  await measureSoak(options.only, Number(options.minutes), join(folder, "soak"));
-  await measureSeeded(options, plan, options.keep ?? join(folder, "seeded"));
-} finally {
-  rmSync(folder, { recursive: true });
+for (const only of options.only) {
+  const folder = mkdtempSync(join(tmpdir(), "sluice-bench-"));
+  // Under root, Postgres runs as another user, who must be able to pass through.
+  chmodSync(folder, 0o711);
+  await measureAll(only, folder).finally(() => rmSync(folder, { recursive: true }));
 }
+if (options.chart && charted.length > 0) saveChart("targets", drawTargets(charted));

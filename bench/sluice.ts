@@ -46,8 +46,12 @@ export async function startWithCatalog(
   return sluice;
 }
 
-export async function startSluice(providerOrigin: string, dataFolder: string): Promise<Sluice> {
-  const sluice = await startWithCatalog(providerOrigin, dataFolder);
+export async function startSluice(
+  providerOrigin: string,
+  dataFolder: string,
+  env?: Record<string, string>,
+): Promise<Sluice> {
+  const sluice = await startWithCatalog(providerOrigin, dataFolder, env);
   return contenderOf(sluice, sluice.first, "bench", "bench");
 }
 

@@ -6,7 +6,14 @@ import { startInstantProvider } from "./provider";
 import { takeTurns, type Plan } from "./rounds";
 import { startSluice, type Sluice } from "./sluice";
 import { printTarget, rounded } from "./targets";
-import { agentWorkload, ENDPOINTS, translatedWorkload, workloadsOf, type Workload } from "./workloads";
+import {
+  agentWorkload,
+  ENDPOINTS,
+  escapedWorkload,
+  translatedWorkload,
+  workloadsOf,
+  type Workload,
+} from "./workloads";
 
 /** What the sections share. */
 interface Field {
@@ -35,7 +42,7 @@ async function compareLatency(field: Field, workload: Workload): Promise<void> {
   console.log(
     `A direct call takes ${rounded(direct.medianMs, 3)} ms. Sluice adds ${rounded(oursMs, 3)}, and Portkey ${rounded(theirsMs, 3)}.`,
   );
-  printTarget("Added median latency, x Portkey's", oursMs / theirsMs, { atMost: 1 / 3 });
+  printTarget("One connection, added latency, x Portkey's", oursMs / theirsMs, { atMost: 1 / 3 });
 }
 
 function streamsSection(workload: Workload): Section {
@@ -93,6 +100,7 @@ function sections(): Section[] {
     ratesSection(small, 10, peers),
     ratesSection(large, 5, peers),
     ratesSection(agentWorkload(), 5, peers),
+    ratesSection(escapedWorkload(), 5, peers),
     ratesSection(translatedWorkload(), 3, translating),
     [`Gateways: ${lone.name}`, (field) => compareLatency(field, lone)],
     ...inEachProtocol(streams).map(streamsSection),

@@ -8,9 +8,23 @@ function judge(figure: number, bound: Bound): [words: string, limit: number, met
   return ["under", bound.under, figure < bound.under];
 }
 
+export interface Verdict {
+  what: string;
+  figure: number;
+  /** Such as "at least 10". */
+  target: string;
+  met: boolean;
+  /** 1 is just met. */
+  reached: number;
+}
+
+/** All of this run's, in order. */
+export const verdicts: Verdict[] = [];
+
 /** One line, which begins with the verdict. */
 export function printTarget(what: string, figure: number, bound: Bound): void {
-  const [words, limit, met] = judge(figure, bound);
-  const verdict = met && Number.isFinite(figure) ? "MET" : "MISSED";
-  console.log(`${verdict}: ${what}: ${rounded(figure, 2)} (target: ${words} ${rounded(limit, 2)})`);
+  const [words, limit, within] = judge(figure, bound);
+  const [met, target] = [within && Number.isFinite(figure), `${words} ${rounded(limit, 2)}`];
+  verdicts.push({ what, figure, target, met, reached: "atLeast" in bound ? figure / limit : limit / figure });
+  console.log(`${met ? "MET" : "MISSED"}: ${what}: ${rounded(figure, 2)} (target: ${target})`);
 }

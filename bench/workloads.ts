@@ -102,5 +102,14 @@ function chatWith(name: string, fields: object): Workload {
 
 export const agentWorkload = (): Workload =>
   chatWith("200 KB of an agent's conversation", agentConversation());
+
+/** As Python's `json.dumps` writes it by default, with all that is not ASCII escaped. */
+export function escapedWorkload(): Workload {
+  const plain = agentWorkload();
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const body = Buffer.from(plain.body.toString().replace(/[\u0080-\uffff]/g, escape));
+  return { ...plain, name: "200 KB of that conversation, escaped", body };
+}
+
 export const translatedWorkload = (): Workload =>
   chatWith("translated calls", { model: modelOf("anthropic") });

@@ -1,3 +1,4 @@
+import { box, COLOURS, dashes, short, text, type Chart } from "../svg";
 import { quietCalls, tokensOf } from "./figures";
 import { END_MS, FLOOD_FROM_MS, MEASURED_FROM_MS } from "./traffic";
 import type { Trial } from "./trial";
@@ -10,8 +11,6 @@ const PANEL_WIDTH = MARGIN + PLOT_WIDTH + 18;
 const HEIGHT = 424;
 const CALLS_PLOT = { top: 100, height: 140 };
 const SHARE_PLOT = { top: 292, height: 100 };
-/** Mid tones, which stand out from white and from black, since the page behind may be either. */
-const COLOURS = { ink: "#768390", answered: "#3b82f6", failed: "#e5484d", flood: "#c9922e" };
 
 interface Series {
   label: string;
@@ -30,11 +29,6 @@ interface Plot {
 }
 
 const xOf = (ms: number): number => (PLOT_WIDTH * ms) / END_MS;
-const short = (value: number): number => Number(value.toFixed(1));
-const text = (x: number, y: number, words: string, attributes = ""): string =>
-  `<text x="${short(x)}" y="${short(y)}" ${attributes}>${words}</text>`;
-const box = (x: number, y: number, width: number, height: number, colour: string): string =>
-  `<rect x="${short(x)}" y="${short(y)}" width="${short(width)}" height="${short(height)}" fill="${colour}"/>`;
 
 function binned<Item extends { atMs: number }>(items: Item[]): Item[][] {
   return Array.from({ length: END_MS / BIN_MS }, (_, bin) =>
@@ -47,8 +41,8 @@ function callSeries({ calls }: Trial): Series[] {
   const count = (failed: boolean): number[] =>
     bins.map((bin) => (bin.filter(({ error }) => Boolean(error) === failed).length * 1000) / BIN_MS);
   return [
-    { label: "answered", colour: COLOURS.answered, values: count(false) },
-    { label: "failed", colour: COLOURS.failed, values: count(true) },
+    { label: "answered", colour: COLOURS.blue, values: count(false) },
+    { label: "failed", colour: COLOURS.red, values: count(true) },
   ];
 }
 
@@ -61,8 +55,8 @@ function shareSeries({ attempts }: Trial): Series[] {
         (tokensOf(bin) || 1),
     );
   return [
-    { label: "quiet", colour: COLOURS.answered, values: share(false) },
-    { label: "flood", colour: COLOURS.flood, values: share(true) },
+    { label: "quiet", colour: COLOURS.blue, values: share(false) },
+    { label: "flood", colour: COLOURS.amber, values: share(true) },
   ];
 }
 
@@ -109,7 +103,7 @@ function drawPanel(trial: Trial, place: number, mostCalls: number): string[] {
       unit: "%",
       series: shareSeries(trial),
     }),
-    `<path d="M${floodX} ${CALLS_PLOT.top}v${CALLS_PLOT.height}" stroke="${COLOURS.ink}" stroke-dasharray="3 3"/>`,
+    dashes(floodX, CALLS_PLOT.top, CALLS_PLOT.height),
     text(floodX + 6, CALLS_PLOT.top + 15, "the flood begins"),
     ...ticks.map((ms) => text(xOf(ms), HEIGHT - 14, `${ms / 1000} s`, 'text-anchor="middle"')),
     "</g>",
@@ -117,17 +111,16 @@ function drawPanel(trial: Trial, place: number, mostCalls: number): string[] {
 }
 
 /** One panel for each trial, on the same scales. */
-export function drawChart(trials: Trial[]): string {
+export function drawChart(trials: Trial[]): Chart {
   const totals = trials
     .map(callSeries)
     .flatMap(([answered, failed]) => answered!.values.map((value, bin) => value + failed!.values[bin]!));
   // An even number, with room above the bars for a label.
   const mostCalls = 2 * Math.ceil(Math.max(...totals) * 0.55);
-  const width = PANEL_WIDTH * trials.length;
-  return [
-    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${HEIGHT}" viewBox="0 0 ${width} ${HEIGHT}" role="img" font-family="system-ui, sans-serif" font-size="12" fill="${COLOURS.ink}">`,
-    "<title>Quiet tenants beside a flood, through a plain relay and through Sluice</title>",
-    ...trials.flatMap((trial, place) => drawPanel(trial, place, mostCalls)),
-    "</svg>\n",
-  ].join("\n");
+  return {
+    title: "Quiet tenants beside a flood, through a plain relay and through Sluice",
+    width: PANEL_WIDTH * trials.length,
+    height: HEIGHT,
+    marks: trials.flatMap((trial, place) => drawPanel(trial, place, mostCalls)),
+  };
 }

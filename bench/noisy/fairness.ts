@@ -1,15 +1,12 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { PACKAGE_ROOT } from "@/lib/runtime/package-root";
 import { Installation } from "../installation";
 import { stop } from "../processes";
+import { saveChart } from "../svg";
 import { drawChart } from "./chart";
 import { printFigures } from "./figures";
 import { SCENARIOS, THROUGH_RELAY, THROUGH_SLUICE, type Scenario } from "./scenarios";
 import { END_MS, FLOOD_FROM_MS, MEASURED_FROM_MS } from "./traffic";
 import { Trial } from "./trial";
 
-const CHART_FILE = "docs/images/noisy-neighbour.svg";
 const CHARTED = [THROUGH_RELAY, THROUGH_SLUICE];
 
 const titleOf = ({ title }: Scenario): string => `Noisy neighbour: ${title}`;
@@ -35,9 +32,7 @@ export async function measureFairness(
   { only, chart }: { only: string; chart: boolean },
   dataFolder: string,
 ): Promise<void> {
-  const chosen = SCENARIOS.filter(
-    (scenario) => titleOf(scenario).includes(only) || (chart && CHARTED.includes(scenario)),
-  );
+  const chosen = SCENARIOS.filter((scenario) => titleOf(scenario).includes(only));
   if (chosen.length === 0) return;
   const trials = new Map(
     chosen.map((scenario, index) => [scenario, new Trial(`trial-${index}`, scenario.setting)]),
@@ -55,7 +50,6 @@ export async function measureFairness(
   } finally {
     await stop(sluice.first);
   }
-  if (!chart) return;
-  writeFileSync(join(PACKAGE_ROOT, CHART_FILE), drawChart(CHARTED.map((scenario) => trials.get(scenario)!)));
-  console.log(`Wrote ${CHART_FILE}.`);
+  const charted = CHARTED.flatMap((scenario) => trials.get(scenario) ?? []);
+  if (chart && charted.length === CHARTED.length) saveChart("noisy-neighbour", drawChart(charted));
 }

@@ -2,7 +2,7 @@ import type { Nanos } from "@/lib/core/money";
 import type { Statements } from "@/lib/stores/postgres";
 
 /** Before a tenant's first entry, the balance is 0 and the rest is null. */
-export type PastBalance = { balance: Nanos } & (
+type PastBalance = { balance: Nanos } & (
   { seq: bigint; postedAt: Date } | { seq: null; postedAt: null }
 );
 

@@ -151,7 +151,6 @@ export const sheetInput = modelPricesInput
     for (const problem of problems) context.issues.push({ code: "custom", input, ...problem });
     return sheet;
   });
-type SheetInput = z.input<typeof sheetInput>;
 
 const tokenPrices = z.object({
   ...each(PRICED_CLASSES, z.string().optional()),

@@ -21,7 +21,7 @@ export type Use = Pick<Sums, (typeof USE)[number]>;
 const REQUESTS = [...SPENDING, "errors", "tenant429s", "capacity429s"] as const;
 export type Requests = Pick<Sums, (typeof REQUESTS)[number]>;
 
-export type Prompts = Pick<Sums, (typeof PROMPT)[number]>;
+type Prompts = Pick<Sums, (typeof PROMPT)[number]>;
 
 interface BasisTally extends Basis, Pair<Use> {
   /** Its name in the rollups. */

@@ -6,7 +6,7 @@ import { randomBytes } from "node:crypto";
 export const LONG_STRING_BYTES = 256;
 /** Enough to tell what a data URL holds. */
 const KEPT_BYTES = 64;
-const BACKSLASH = 0x5c;
+const [BACKSLASH, LETTER_U, ZERO, SEVEN] = [0x5c, 0x75, 0x30, 0x37];
 /** No reader sends on or interprets what these top-level fields hold under these names. */
 const PROMPT_FIELDS = /^"(messages|input|contents|system|instructions|systemInstruction|tools)"$/;
 const TEXT_NAMES =
@@ -32,25 +32,46 @@ export interface LongString extends Span {
 const isName = (names: RegExp, bytes: Buffer, { start, end }: Span): boolean =>
   end - start < KEPT_BYTES && names.test(bytes.toString("latin1", start, end));
 
-/** The parts of the long strings to leave out, without their closing quotes. */
-function cutsIn(whole: Buffer, strings: LongString[]): Span[] {
-  const cuts: Span[] = [];
+/** A part of a long string that is left out. */
+interface Cut extends Span {
+  /** What it would come to in UTF-8, or a little more. */
+  bytes: number;
+}
+
+/** Counts an escaped character as its UTF-8 bytes, where its source would be up to six times as many. */
+function unescapedSize(source: Buffer, start: number, end: number): number {
+  let bytes = 0;
+  for (let at = start; at < end; at++, bytes++) {
+    if (source[at] !== BACKSLASH || source[++at] !== LETTER_U) continue;
+    if (source[at + 1] !== ZERO || source[at + 2]! > SEVEN) bytes += 2;
+    else if (source[at + 2] !== ZERO || source[at + 3]! > SEVEN) bytes++;
+    at += 4;
+  }
+  return bytes;
+}
+
+function cutsIn(whole: Buffer, strings: LongString[]): Cut[] {
+  const cuts: Cut[] = [];
   let unicodeEscape = 0;
-  for (const { start, end, field, name } of strings) {
+  for (const { start, end: afterQuote, field, name } of strings) {
     if (!isName(TEXT_NAMES, whole, name) || !isName(PROMPT_FIELDS, whole, field)) continue;
-    if (unicodeEscape !== -1 && unicodeEscape < start) unicodeEscape = whole.indexOf("\\u", start, "latin1");
-    // Its source would be up to six times its size.
-    if (unicodeEscape !== -1 && unicodeEscape < end) continue;
     let from = start + 1;
-    while (from < start + KEPT_BYTES && whole[from]! < 0x80) from += whole[from] === BACKSLASH ? 2 : 1;
-    cuts.push({ start: from, end: end - 1 });
+    while (from < start + KEPT_BYTES && whole[from]! < 0x80) {
+      if (whole[from] !== BACKSLASH) from++;
+      else from += whole[from + 1] === LETTER_U ? 6 : 2;
+    }
+    const end = afterQuote - 1;
+    if (unicodeEscape !== -1 && unicodeEscape < from) unicodeEscape = whole.indexOf("\\u", from, "latin1");
+    // Other escapes are only a byte longer, which is not worth a look at every byte.
+    const escapes = unicodeEscape !== -1 && unicodeEscape < end;
+    cuts.push({ start: from, end, bytes: escapes ? unescapedSize(whole, from, end) : end - from });
   }
   return cuts;
 }
 
 /** A JSON text with its prompt's long strings cut short, and the way to measure what was parsed from it. */
 export class Abridgement {
-  private readonly cuts: Span[];
+  private readonly cuts: Cut[];
 
   constructor(
     private readonly whole: Buffer,
@@ -62,7 +83,10 @@ export class Abridgement {
   toBytes(): Buffer {
     const { whole, cuts } = this;
     if (cuts.length === 0) return whole;
-    const most = cuts.reduce((size, { start, end }) => size - (end - start) + LONGEST_MARK_BYTES, whole.length);
+    const most = cuts.reduce(
+      (size, { start, end }) => size - (end - start) + LONGEST_MARK_BYTES,
+      whole.length,
+    );
     const bytes = Buffer.allocUnsafe(most);
     let [copied, size] = [0, 0];
     cuts.forEach(({ start, end }, index) => {
@@ -73,13 +97,12 @@ export class Abridgement {
     return bytes.subarray(0, size + whole.copy(bytes, size, copied));
   }
 
-  /** How many bytes longer `text` would be whole. An escape counts as the two that it takes in the source. */
+  /** How many bytes longer `text` would be whole. */
   missingBytes(text: string): number {
     let bytes = 0;
     for (let at = text.indexOf(MARK); at !== -1; at = text.indexOf(MARK, at + 1)) {
       const index = text.slice(at + MARK.length, text.indexOf("~", at + MARK.length));
-      const { start, end } = this.cuts[Number(index)]!;
-      bytes += end - start - (MARK.length + index.length + 1);
+      bytes += this.cuts[Number(index)]!.bytes - (MARK.length + index.length + 1);
     }
     return bytes;
   }

@@ -2,9 +2,7 @@ import type { Nanos } from "@/lib/core/money";
 import type { Statements } from "@/lib/stores/postgres";
 
 /** Before a tenant's first entry, the balance is 0 and the rest is null. */
-type PastBalance = { balance: Nanos } & (
-  { seq: bigint; postedAt: Date } | { seq: null; postedAt: null }
-);
+type PastBalance = { balance: Nanos } & ({ seq: bigint; postedAt: Date } | { seq: null; postedAt: null });
 
 /**
  * The last entry that was posted before each of these times, earliest first. Entries are numbered in the order of

@@ -1,4 +1,5 @@
 import { request as httpRequest } from "node:http";
+import OpenAI from "openai";
 import { expect, test } from "vitest";
 import { request } from "../support/stack";
 import { onBothMounts } from "./mounts";
@@ -15,6 +16,20 @@ function expectRefusal(answer, status, code, param = expect.toBeOneOf([null, exp
 
 onBothMounts(
   (mount) => {
+    test("each mount is listed as a gateway", async () => {
+      const { processes } = await mount.stack().ok("GET", "/system");
+      expect(processes.filter(({ roles }) => roles.includes("gateway"))).toHaveLength(2);
+    });
+
+    test("an SDK whose base URL lacks /v1 is told so", async () => {
+      const client = new OpenAI({ baseURL: mount.stack().url, apiKey: "sk-sluice-any" });
+      await expect(client.chat.completions.create({ model: "m", messages: [] })).rejects.toMatchObject({
+        status: 404,
+        code: "unknown_path",
+        message: expect.stringContaining("base URL with /v1"),
+      });
+    });
+
     test("a missing, wrong or revoked key gets 401", async () => {
       const tenant = await mount.tenant();
       for (const authorization of [

@@ -4,6 +4,7 @@ import { settings } from "@/lib/core/settings";
 import { singleton } from "@/lib/core/singleton";
 import { Gateway } from "@/lib/gateway/gateway";
 import { waitFor } from "@/lib/core/waiting";
+import { showPresence } from "./presence";
 
 const FIRST_CALL_PATIENCE_MS = 3000;
 
@@ -24,6 +25,8 @@ async function start(): Promise<Gateway> {
   void stopHostedGateway();
   const gateway = new Gateway(batchDoors);
   hosted().gateway = gateway;
+  // Under `sluice dev` the process is listed already.
+  if (process.env.NODE_ENV === "production") await showPresence(["gateway"]);
   await waitFor(() => gateway.ready(), FIRST_CALL_PATIENCE_MS);
   return gateway;
 }

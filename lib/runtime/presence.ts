@@ -4,7 +4,9 @@ import type { LivingProcess } from "@/lib/contracts/system";
 import { newId } from "@/lib/core/ids";
 import { VERSION } from "@/lib/core/version";
 import { redis } from "@/lib/stores/redis";
-import { failingJobs } from "./worker";
+
+/** The jobs of this process whose last run failed, and since when. */
+export const failingJobs = new Map<string, Date>();
 
 function describe(id: string, roles: string[]): LivingProcess {
   return {

@@ -24,6 +24,8 @@ const TIMEOUTS = {
 const RECEIVING_MS = 2 * MINUTE_MS;
 const UPLOAD_PATH =
   /^\/(upload\/|(v1\/(files|messages\/batches)|api\/v1\/tenants\/[^/]+\/batch-files)(\?|$))/;
+/** What OpenAI's SDKs ask for when their base URL lacks its last part. Next would answer with a page. */
+const WITHOUT_VERSION = /^\/(chat\/completions|responses|embeddings)$/;
 const IDLE_CHECK_MS = 100;
 export const BACKLOG = 4096;
 
@@ -134,6 +136,10 @@ export class FrontServer {
     if (path === "/readyz") {
       const ready = this.ready?.() ?? false;
       return answer(response, ready ? 200 : 503, { ready });
+    }
+    if (WITHOUT_VERSION.test(path)) {
+      const message = `This gateway serves /v1${path}. End the SDK's base URL with /v1.`;
+      return answer(response, 404, { error: { code: "unknown_path", message } });
     }
     if (!this.ready) {
       return answer(response, 503, {

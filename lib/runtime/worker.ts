@@ -9,13 +9,12 @@ import { counter, watchGauge } from "@/lib/core/metrics";
 import { Upstreams } from "@/lib/gateway/upstreams";
 import { redis } from "@/lib/stores/redis";
 import { jobsOf, type Job } from "./jobs";
+import { failingJobs } from "./presence";
 
 const LAST_BOOKING_MS = 5000;
 /** So that a rare job does not show as failing long after a short outage. */
 const LONGEST_RETRY_MS = 10_000;
 
-/** The jobs of this process whose last run failed, and since when. */
-export const failingJobs = new Map<string, Date>();
 const failures = counter("sluice_job_failures_total", "Failed runs of a worker's job", ["task"]);
 
 /** Runs a job until `signal` aborts, without a pause when it returns true. A failure that repeats is logged once. */

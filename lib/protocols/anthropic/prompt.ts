@@ -105,9 +105,7 @@ export class MessagesPrompt extends PromptMeasure {
 
   /** Anthropic puts a tool's whole definition in the place of each reference to it. */
   private bytesOfTool(name: unknown): number {
-    this.toolBytes ??= new Map(
-      this.tools.map((tool) => [tool.name, this.body.sizeOf(JSON.stringify(tool))]),
-    );
+    this.toolBytes ??= new Map(this.tools.map((tool) => [tool.name, this.body.sizeOf(JSON.stringify(tool))]));
     return this.toolBytes.get(name) ?? 0;
   }
 }

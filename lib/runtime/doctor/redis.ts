@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { redisNowMs } from "@/lib/admission/clock";
 import { readJournalLag } from "@/lib/admission/journal";
+import { readProcesses } from "@/lib/admission/processes";
 import { KEY_PREFIX } from "@/lib/admission/scripts";
 import { settings } from "@/lib/core/settings";
 import { SECOND_MS } from "@/lib/core/time";
@@ -70,16 +70,17 @@ export async function checkWorkers(client: Redis): Promise<Finding[]> {
 }
 
 export async function checkGateways(client: Redis): Promise<Finding[]> {
-  const leases = await client.zcount(`${KEY_PREFIX}leases`, await redisNowMs(client), "+inf");
+  // Not by their leases, since a worker has one too while it runs batches.
+  const gateways = (await readProcesses(client)).filter(({ roles }) => roles.includes("gateway")).length;
   const [epoch, published] = await client.hmget(`${KEY_PREFIX}meta`, "epoch", "published");
   return orOk(
     [
-      leases === 0 && fault("None is serving calls. Run `sluice start` with the gateway role."),
-      leases > 0 &&
+      gateways === 0 && fault("None is serving calls. Run `sluice start` with the gateway role."),
+      gateways > 0 &&
         epoch !== published &&
         fault("They wait for a worker to fill Redis. Start one, or read its log."),
     ],
-    `${leases} ${leases === 1 ? "holds" : "hold"} a lease.`,
+    `${gateways} ${gateways === 1 ? "is" : "are"} running.`,
   );
 }
 

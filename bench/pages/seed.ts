@@ -193,6 +193,8 @@ export async function seed(sluice: Installation, pg: Client, calls: number): Pro
     },
     costs: () => pg.query(PROVIDER_COSTS_SQL),
     statements: () => closeMonths(Date.now()),
+    // The worker has meanwhile checked calls that had no entries yet.
+    proofs: () => pg.query("DELETE FROM proofs WHERE findings <> '[]'"),
     vacuum: () => pg.query("VACUUM ANALYZE"),
   };
   for (const [name, step] of Object.entries(steps)) {

@@ -218,8 +218,8 @@ describe("doctor", () => {
       await pg.query(`
         INSERT INTO publications VALUES ('stale', 1, true);
         INSERT INTO unbookable_calls (id, record, cause) VALUES (gen_random_uuid(), '{}', 'test')`);
-      await redis.del(`${KEY_PREFIX}booker`, `${KEY_PREFIX}leases`, `${KEY_PREFIX}journal`);
-      await redis.xadd(`${KEY_PREFIX}journal`, "1-1", "batch", "{}");
+      await redis.del(["booker", "processes", "journal"].map((name) => KEY_PREFIX + name));
+      await redis.xadd(`${KEY_PREFIX}journal`, "1-1", "parcel", "{}");
       await redis.set(`${KEY_PREFIX}installation`, "another");
       await redis.config("SET", "maxmemory", "1gb", "maxmemory-policy", "allkeys-lru", "appendonly", "no");
       const before = await counts();

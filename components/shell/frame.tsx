@@ -69,8 +69,8 @@ export function Frame({
   const sidebar = { area, signOut, onSearch: () => setSearching(true) };
   return (
     <>
-      {/* Painted half parsed, the sidebar's foot would move when the rest came. */}
-      <link rel="expect" href="#content" blocking="render" />
+      {/* Painted half parsed, buttons and the sidebar's foot would move when the rest came. */}
+      <link rel="expect" href="#parsed" blocking="render" />
       <a
         href="#content"
         className="fixed -top-20 left-3 z-50 rounded-md border bg-raised px-3 py-1.5 font-medium focus:top-3"
@@ -87,6 +87,7 @@ export function Frame({
           {area.allowed ? children : !instead && <NoAccess />}
         </div>
       </main>
+      <span id="parsed" hidden />
       {searching && <Palette area={area} signOut={signOut} onClose={() => setSearching(false)} />}
       <Toaster position="top-center" toastOptions={{ style: TOAST_STYLE, className: "font-sans" }} />
     </>

@@ -68,13 +68,18 @@ CALL keep_tenants_apart('expiries', 'budgets', 'spends', 'crossings', 'rearrange
 -- Whatever changes a tenant's monthly grant or budgets queues it, however the change was made.
 -- Updating a queued row locks it, so that it cannot be taken before this change has committed.
 
-CREATE FUNCTION queue_tenants(tenant text, plan text) RETURNS void LANGUAGE sql AS $$
-  -- With OR, each single tenant would be sought among all tenants, once most of them share a plan.
-  INSERT INTO rearrangements (tenant_id)
-  SELECT id FROM tenants WHERE id = tenant
-  UNION SELECT id FROM tenants WHERE plan IS NOT NULL AND plan_id = plan ORDER BY id
-  ON CONFLICT (tenant_id) DO UPDATE SET queued_at = excluded.queued_at
-$$;
+-- In PL/pgSQL, which plans once: a change to thousands of tenants calls this for each row.
+CREATE FUNCTION queue_tenants(tenant text, plan text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF tenant IS NOT NULL THEN
+    INSERT INTO rearrangements (tenant_id) VALUES (tenant)
+    ON CONFLICT (tenant_id) DO UPDATE SET queued_at = excluded.queued_at;
+  END IF;
+  IF plan IS NOT NULL THEN
+    INSERT INTO rearrangements (tenant_id) SELECT id FROM tenants WHERE plan_id = plan ORDER BY id
+    ON CONFLICT (tenant_id) DO UPDATE SET queued_at = excluded.queued_at;
+  END IF;
+END $$;
 
 CREATE FUNCTION rearrange() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

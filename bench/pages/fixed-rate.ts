@@ -52,7 +52,8 @@ async function callDuring(
   console.log(title);
   console.table(Object.fromEntries(rows));
   await gateway.finishRound!(through);
-  return through.p99Ms - direct.p99Ms;
+  // Not less the direct calls' p99, or a load generator that stalls would make Sluice look quick.
+  return through.p99Ms - direct.medianMs;
 }
 
 /** Reads the file as fast as it comes, and leaves once it has enough. */

@@ -86,7 +86,7 @@ export async function refundCharges(
       FROM (
         SELECT seq, array_agg(id ORDER BY id) AS ids, array_agg(-amount ORDER BY id) AS amounts
         FROM shares GROUP BY seq, page) AS pages)
-    SELECT seq, (upto - since)::bigint AS amount, round(paid)::bigint AS paid, written_off AS "writtenOff",
+    SELECT seq, (upto - since)::bigint AS amount, least(round(paid), upto - since)::bigint AS paid, written_off AS "writtenOff",
       (extract(epoch FROM expires_at) * 1000)::float8 AS "expiresMs"
     FROM parts ORDER BY seq`;
   for (const part of parts) account.refund(part, atMs, note);

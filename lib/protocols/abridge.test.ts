@@ -82,13 +82,11 @@ test("a long data URL is still told by its start, and a tool's input is still co
 });
 
 test.each([
-  ["<", 1],
   ["é", 2],
   ["请", 3],
 ])("an escaped %s counts as its %i bytes, and not as the six of its source", (letter, size) => {
   const messages = [{ role: "user", content: letter.repeat(5000) }];
-  const write = (json) => escaped(json).replaceAll("<", "\\u003c");
-  expect(read("/v1/chat/completions", { messages }, write).request.prompt.textBytes).toBe(5000 * size);
+  expect(read("/v1/chat/completions", { messages }, escaped).request.prompt.textBytes).toBe(5000 * size);
 });
 
 test("a data URL is told by its start though that is written with escapes", () => {
@@ -100,4 +98,11 @@ test("a data URL is told by its start though that is written with escapes", () =
   expect(
     read("/v1/chat/completions", { messages: [{ role: "user", content }] }, write).request.prompt,
   ).toMatchObject({ images: 0, attachments: 1 });
+});
+
+test("a tool's input counts as at least its JSON, escapes and all", () => {
+  const input = { content: '\u001b[1m"é"\n'.repeat(2000) };
+  const messages = [{ role: "assistant", content: [{ type: "tool_use", id: "a", name: "write", input }] }];
+  const { prompt } = read("/v1/messages", { messages }, escaped).request;
+  expect(prompt.textBytes).toBeGreaterThanOrEqual(Buffer.byteLength(JSON.stringify(input)));
 });

@@ -6,7 +6,7 @@ import { randomBytes } from "node:crypto";
 export const LONG_STRING_BYTES = 256;
 /** Enough to tell what a data URL holds. */
 const KEPT_BYTES = 64;
-const [BACKSLASH, LETTER_U, ZERO, SEVEN] = [0x5c, 0x75, 0x30, 0x37];
+const [BACKSLASH, LETTER_U, ZERO, ONE, SEVEN] = [0x5c, 0x75, 0x30, 0x31, 0x37];
 /** No reader sends on or interprets what these top-level fields hold under these names. */
 const PROMPT_FIELDS = /^"(messages|input|contents|system|instructions|systemInstruction|tools)"$/;
 const TEXT_NAMES =
@@ -38,13 +38,17 @@ interface Cut extends Span {
   bytes: number;
 }
 
-/** Counts an escaped character as its UTF-8 bytes, where its source would be up to six times as many. */
+/**
+ * Counts an escaped letter as its UTF-8 bytes, where its source would be up to six times as many. What JSON must
+ * escape counts as written, because a model may be shown a tool's input as JSON.
+ */
 function unescapedSize(source: Buffer, start: number, end: number): number {
-  let bytes = 0;
-  for (let at = start; at < end; at++, bytes++) {
+  let bytes = end - start;
+  for (let at = start; at < end; at++) {
     if (source[at] !== BACKSLASH || source[++at] !== LETTER_U) continue;
-    if (source[at + 1] !== ZERO || source[at + 2]! > SEVEN) bytes += 2;
-    else if (source[at + 2] !== ZERO || source[at + 3]! > SEVEN) bytes++;
+    if (source[at + 1] !== ZERO || source[at + 2]! > SEVEN) bytes -= 3;
+    // Two bytes, which also covers an escaped quote or backslash.
+    else if (source[at + 2] !== ZERO || source[at + 3]! > ONE) bytes -= 4;
     at += 4;
   }
   return bytes;
@@ -62,7 +66,7 @@ function cutsIn(whole: Buffer, strings: LongString[]): Cut[] {
     }
     const end = afterQuote - 1;
     if (unicodeEscape !== -1 && unicodeEscape < from) unicodeEscape = whole.indexOf("\\u", from, "latin1");
-    // Other escapes are only a byte longer, which is not worth a look at every byte.
+    // Most strings have none, and need no look at every byte.
     const escapes = unicodeEscape !== -1 && unicodeEscape < end;
     cuts.push({ start: from, end, bytes: escapes ? unescapedSize(whole, from, end) : end - from });
   }

@@ -31,6 +31,8 @@ export function leaveMeasuredCore(pid = process.pid): void {
   pin(pid, `1-${CORES - 1}`);
 }
 
+export const joinMeasuredCore = (pid: number): void => pin(pid, MEASURED_CORE);
+
 let pinning = true;
 
 /** Nothing that `work` starts is pinned. */

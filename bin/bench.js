@@ -10,6 +10,7 @@ await main(async () => {
       "bench/loopback-only.ts",
       "bench/heap-probe.ts",
       "bench/profile/probe.ts",
+      "bench/pages/visitors.ts",
     ],
     "dist/bench",
   );

@@ -12,7 +12,7 @@ export function tuneHeap(): void {
   setFlagsFromString("--heap-growing-percent=60");
 }
 
-/** Not where one thread both serves and books: booking's pages outlive the young generation, and calls would pay for collecting them. */
+/** Not for a gateway, where a full collection every few seconds would delay one call in a hundred. */
 export function keepHeapSmall(): void {
   setFlagsFromString("--heap-growing-percent=20");
 }

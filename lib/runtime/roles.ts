@@ -54,7 +54,7 @@ export async function playRoles(
 ): Promise<() => boolean> {
   server.metrics = await metricsHandler(roles, peers);
   lifetime.atEnd(await showPresence(roles));
-  if (!(roles.includes("gateway") && roles.includes("worker"))) keepHeapSmall();
+  if (!roles.includes("gateway")) keepHeapSmall();
   if (roles.includes("worker")) playWorker(lifetime);
   lifetime.atEnd(() => server.close(dev ? settings().SLUICE_DRAIN_MS : LAST_ANSWERS_MS));
   if (dev) lifetime.atEnd(async () => (await import("./hosted-gateway")).stopHostedGateway());

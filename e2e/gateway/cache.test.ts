@@ -230,6 +230,8 @@ test("a hit passes the checks of a live call", async () => {
   expect(await codeOf()).toBe("model_not_in_plan");
   await put("plans", { models: null });
   expect(await codeOf()).toBeUndefined();
+  // A new budget counts earlier calls once they are booked.
+  await tenant.bookedCalls(7);
   await stack.ok("PUT", `/tenants/${tenant.id}/budgets/tight`, { amount: micros(310), period: "month" });
   expect(await codeOf()).toBe("budget_exceeded");
   await put("tenants", { suspended: true });

@@ -193,6 +193,7 @@ export class Admission {
     if (!reply || this.epoch === null) return this.rejoin();
 
     if (parcel) this.settlements.journaledUpTo(parcel.number);
+    this.settlements.bookedUpTo(reply.bookedParcel);
     this.asks = this.asks.slice(asks.length);
     asks.forEach((ask, index) => {
       const verdict = reply.verdicts[index]!;

@@ -144,14 +144,14 @@ interface Exchange {
 export async function exchange(
   redis: Redis,
   request: Exchange,
-): Promise<{ verdicts: Verdict[]; nowMs: number } | null> {
+): Promise<{ verdicts: Verdict[]; nowMs: number; bookedParcel: number } | null> {
   const { parcel } = request;
   const [callers, shares] = [new Map<string, number>(), new Map<EncodedShare, number>()];
   const asks = request.asks.map(({ rules, needed, requests, claim }) => {
     const share = claim ? `${placeIn(shares, claim.share)},${JSON.stringify(claim.amounts)}` : 0;
     return `[${placeIn(callers, rules)},${needed},${requests},${share}]`;
   });
-  const verdicts = await runScript<RawVerdict[] | null>(redis, "sluiceExchange", [
+  const reply = await runScript<[RawVerdict[], number, number] | null>(redis, "sluiceExchange", [
     request.gatewayId,
     request.turn,
     request.journalCap,
@@ -162,5 +162,5 @@ export async function exchange(
     `{"callers":[${[...callers.keys()]}],${listShares(shares.keys())},"asks":[${asks.join()}]}`,
     ...request.asks.map((ask) => ask.hold),
   ]);
-  return verdicts && { nowMs: verdicts.pop() as number, verdicts: verdicts.map(readVerdict) };
+  return reply && { verdicts: reply[0].map(readVerdict), nowMs: reply[1], bookedParcel: reply[2] };
 }

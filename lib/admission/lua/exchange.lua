@@ -1,13 +1,15 @@
 -- Settles one parcel of a gateway's calls, then admits its waiting ones, each all or nothing.
 -- ARGV: gateway id, turn, journal cap, receipt, releases, parcel, notes for the pools, asks, then one hold per ask.
 -- Returns nil if this is not the gateway's next turn: the script was resent, or Redis lost or reaped
--- something. Nothing is done then, and the gateway joins again. Otherwise one verdict per ask, then the time.
+-- something. Nothing is done then, and the gateway joins again. Otherwise the verdicts, one per ask, the time, and
+-- its last booked parcel, so that it can let go of those before they grow old in its heap.
 
 local ADMITTED, STALE, CLOSED, JOURNAL_FULL, SHORT_OF_CREDIT, LIMITED, TOO_LARGE, CROWDED = 0, 1, 2, 3, 4, 5, 6, 7
 local CONCURRENCY, FIRST_HOLD = 7, 9
 
 local gateway, holds = gatewayKey(ARGV[1]), holdsKey(ARGV[1])
-if tonumber(redis.call('HGET', gateway, 'turn')) ~= ARGV[2] - 1 then return nil end
+local turn, booked = unpack(redis.call('HMGET', gateway, 'turn', 'booked'))
+if tonumber(turn) ~= ARGV[2] - 1 then return nil end
 
 local function settle()
   local receipt, releases = cjson.decode(ARGV[4]), cjson.decode(ARGV[5])
@@ -139,5 +141,4 @@ local verdicts = #ARGV >= FIRST_HOLD and admit() or {}
 redis.call('HSET', gateway, 'turn', ARGV[2])
 saveScopes()
 savePools()
-verdicts[#verdicts + 1] = now
-return verdicts
+return { verdicts, now, tonumber(booked) or 0 }

@@ -17,8 +17,6 @@ export interface Contender extends Target {
   stores?: { redis: number; postgres: number };
   /** Work that the load left behind, which counts towards the round's time. */
   finishRound?(load: Load): Promise<void>;
-  /** Work that it puts off until it is idle, which does not. */
-  rest?(): Promise<void>;
 }
 
 function pin(pid: number, cores: string): void {
@@ -57,7 +55,9 @@ export async function startPinned(
     env: { ...process.env, NODE_ENV: "production", ...env },
     stdio: "ignore",
   });
-  process.once("exit", () => child.kill());
+  const end = (): unknown => child.kill();
+  process.once("exit", end);
+  child.once("exit", () => process.off("exit", end));
   const answers = (): Promise<boolean> =>
     fetch(readyUrl).then(
       (response) => response.status !== 503,

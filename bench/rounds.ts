@@ -34,7 +34,6 @@ export async function measure({ contender, workload }: Entrant, seconds: number)
   const { calls, medianMs, failures } = load;
   const perSecond = (calls * 1000) / (performance.now() - start);
   const cpuUs = (cpuMicroseconds(contender) - cpuBefore) / calls;
-  await contender.rest?.();
   const [redisAfter, postgresAfter] = storesCpu(contender);
   const [redisUs, postgresUs] = [
     (redisAfter - redisBefore) / calls,

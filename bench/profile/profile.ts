@@ -23,7 +23,7 @@ async function breakDown(work: string, entrant: Entrant, plan: Plan, dataFolder:
   const { process: sluice } = entrant.contender;
   const file = join(dataFolder, "profile.json");
   sluice.kill("SIGUSR2");
-  await measure({ ...entrant, contender: { ...entrant.contender, rest: undefined } }, 2 * plan.seconds);
+  await measure(entrant, 2 * plan.seconds);
   sluice.kill("SIGUSR2");
   await waitFor(() => existsSync(file), PATIENCE_MS);
   const shares = sharesIn(JSON.parse(readFileSync(file, "utf8")) as Profiler.Profile);

@@ -4,8 +4,8 @@ import { AsyncLocalStorage } from "node:async_hooks";
 const LINGER_MS = 250;
 
 /**
- * While any AsyncLocalStorage is on, Node 20 and 22 track every promise of the process, which costs each call a
- * tenth more CPU. Next and React turn theirs on at the first request and never off, and give no way to reach them.
+ * While any AsyncLocalStorage is on, Node 20 and 22 track every promise of the process, at a cost to every
+ * call. Next and React turn theirs on at the first request and never off, and give no way to reach them.
  * So this notes each one that is used, and turns them off between requests. Their next use turns them on again.
  */
 export function restingBetween<Args extends unknown[]>(

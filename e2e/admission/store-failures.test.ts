@@ -138,7 +138,8 @@ test("while Postgres is away, calls go on until the journal is full, and are boo
   });
   await stack.restorePostgres();
   await acme.expectBalance("0.6");
-  expect((await acme.call()).status).toBe(200);
+  // The balance shows a booking at its commit, a moment before the journal is cleared.
+  expect((await untilServed(acme)).status).toBe(200);
 });
 
 test("unbooked charges count against the balance", async () => {

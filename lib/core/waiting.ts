@@ -15,6 +15,11 @@ export async function waitFor(
   return true;
 }
 
+/** Sleeps, and ends early, without an error, when `signal` aborts. */
+export function rest(ms: number, signal?: AbortSignal): Promise<void> {
+  return sleep(ms, undefined, { signal }).catch(() => {});
+}
+
 export interface Deferred<Value> {
   promise: Promise<Value>;
   resolve: (value: Value) => void;

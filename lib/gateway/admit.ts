@@ -123,7 +123,9 @@ export class Admitter {
           providerTpm: entrance.teacher.tpmOf(offer.share),
         });
         const answer =
-          quote instanceof Refusal ? quote : await this.ask(quote, quote.firstBid(order.allowance));
+          quote instanceof Refusal
+            ? quote
+            : await this.ask(quote, quote.firstBid(order.providerBatch?.allowance));
         if (answer instanceof Refusal) refusal ??= answer;
         else if (answer && "outcome" in answer) full.push({ ...answer, provider: offer.provider.id });
         else return answer;

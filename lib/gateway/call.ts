@@ -30,8 +30,8 @@ export interface Order {
   retries?: Retries;
   /** Set when it names stored objects: the providers that have them all. */
   providers?: string[];
-  /** Set for a line that goes to a provider's batch API: what it may hold, if its cap is left to us. */
-  allowance?: Nanos;
+  /** Set for a line that goes to a provider's batch API. `allowance` is what it may hold, if its cap is left to us. */
+  providerBatch?: { allowance: Nanos };
   /** As the client sent it. Empty for an errand, whose body may be streamed, and once it is forgotten. */
   body: Buffer;
   /** Set when it is to be answered from the response cache. */

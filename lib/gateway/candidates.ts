@@ -3,7 +3,7 @@ import type { CallRequest } from "@/lib/protocols/types";
 import type { Call, Order } from "./call";
 import type { Caller } from "./caller";
 import type { Health } from "./health";
-import { notServed, type Offer } from "./offer";
+import { lackedBy, notServed, type Offer } from "./offer";
 import { Quote, type Knowledge } from "./quote";
 import { neverFits } from "./refusals";
 import { kindOutOfScope, modelOutOfScope } from "./scopes";
@@ -42,8 +42,8 @@ export function byPreference(offers: Offer[], { retries }: Order, tenant: string
   return groups;
 }
 
-function unpricedIn({ rates, prices }: Offer, { free, needs, model }: CallRequest): Refusal | undefined {
-  const unpriced = free ? undefined : (rates.lacks(needs) ?? prices.lacks(needs));
+function unpricedIn(offer: Offer, { free, needs, model }: CallRequest): Refusal | undefined {
+  const unpriced = free ? undefined : lackedBy(offer, needs);
   if (!unpriced) return undefined;
   const message = `The model "${model}" has no price for ${unpriced}, which this request needs. Leave that out, or ask an admin to set one.`;
   return new Refusal("unpriced_feature", message);

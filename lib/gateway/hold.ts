@@ -27,7 +27,7 @@ export function holdFor(call: Call, order: Order, quote: Quote, bid: Bid): Hold 
     outputTokens,
     // Providers count their batches apart from their limits for live calls.
     claim:
-      request.free || order.hit || order.allowance !== undefined
+      request.free || order.hit || order.providerBatch
         ? undefined
         : share.claim(lane, inputTokens, bid.cap * request.answers),
     identity: {

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type { PublishedModel, PublishedProvider, Schedule } from "@/lib/contracts/documents";
 import { formatDecimal, ONE, parseDecimal } from "@/lib/core/money";
 import { Refusal } from "@/lib/core/refusals";
+import type { Needs } from "@/lib/core/usage";
 import { nextChangeMs, versionAt } from "@/lib/pricing/schedule";
 import type { Tariff } from "@/lib/pricing/tariff";
 import type { Caller } from "./caller";
@@ -38,6 +39,10 @@ const refusal = (code: Refusal["code"], modelId: string, problem: string): Refus
 
 export const notServed = (modelId: string): Refusal =>
   refusal("model_not_found", modelId, `is not served through this API. ${SEE_LIST}`);
+
+/** What is needed and has no rate or no price. */
+export const lackedBy = ({ rates, prices }: Offer, needs: Needs): string | undefined =>
+  rates.lacks(needs) ?? prices.lacks(needs);
 
 /** Weighted rendezvous hashing: a tenant keeps its route, and its prompt cache, on every process. */
 function distanceOf(tenantId: string, { provider, model, weight }: Route): number {

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { rest } from "@/lib/core/waiting";
 import { Prisma } from "@/lib/stores/generated/client";
 import { lockAlone } from "@/lib/stores/locks";
 import { db } from "@/lib/stores/postgres";
@@ -94,7 +94,7 @@ export async function foldRollups(signal?: AbortSignal, restPerWork = 0): Promis
       await tx.$executeRaw`SELECT set_config('enable_nestloop', 'off', true), set_config('work_mem', '64MB', true)`;
       return tx.$queryRaw(fold);
     });
-    await sleep(restPerWork * (performance.now() - startMs), undefined, { signal }).catch(() => {});
+    await rest(restPerWork * (performance.now() - startMs), signal);
   }
 }
 

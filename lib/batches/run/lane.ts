@@ -7,6 +7,7 @@ import { waitFor } from "@/lib/core/waiting";
 import { sendEnd } from "@/lib/gateway/answers";
 import type { Order } from "@/lib/gateway/call";
 import { attemptOrder, usedBy, type Attempted } from "@/lib/gateway/serve-order";
+import { settle } from "@/lib/gateway/settlement";
 import { Failures } from "./failures";
 import { openLines, type OpenLine } from "./open-lines";
 import { asLost, recordAnswers, type Answer } from "./record";
@@ -114,7 +115,7 @@ export class Lane {
     try {
       const read = await turn.read(line, call, tries.order);
       tries.order = undefined;
-      return await this.settle(read, await attemptOrder(host, call, read.order), tries);
+      return await this.conclude(read, await attemptOrder(host, call, read.order), tries);
     } catch (error) {
       const answer = turn.answerTo(line, call, error);
       if (answer) return void (await this.record(answer));
@@ -125,8 +126,11 @@ export class Lane {
   }
 
   /** The hold goes last, once the balance has the charge. */
-  private async settle({ line, call }: LineCall, last: Attempted, tries: Tries): Promise<number | undefined> {
-    const { admission, lines } = this.turn.means.host;
+  private async conclude(
+    { line, call }: LineCall,
+    last: Attempted,
+    tries: Tries,
+  ): Promise<number | undefined> {
     const { admitted, outcome, failure, headers, settled, release } = last;
     this.turn.noteProgress();
     let unrecorded = settled.cost === "0" ? undefined : asLost(settled);
@@ -137,8 +141,7 @@ export class Lane {
       await this.record({ ...answerOf(line, call), call: settled });
       unrecorded = undefined;
     } finally {
-      await admission.settle(admitted.hold, release, unrecorded, usedBy(last));
-      lines.wakeHeads(settled.tenantId);
+      await settle(this.turn.means.host, call, { admitted, release, settled: unrecorded }, usedBy(last));
     }
   }
 

@@ -51,9 +51,10 @@ export async function allot(page: QuotedLine[], linesLeft: number): Promise<numb
   const purses = await readPurses(page, Math.max(1, linesLeft));
   for (const [index, line] of page.entries()) {
     const drawn = [CREDIT, ...budgetsOf(line).map(([name]) => name)].map((name) => purses.get(name)!);
-    line.order.allowance = drawn.map(({ allowance }) => allowance).reduce(least);
+    const allowance = drawn.map((purse) => purse.allowance).reduce(least);
+    line.order.providerBatch = { allowance };
     if (line.quote.caller.observe) continue;
-    const { hold } = line.quote.firstBid(line.order.allowance);
+    const { hold } = line.quote.firstBid(allowance);
     if (drawn.some(({ room }) => hold > room && hold > 0n)) return index;
     for (const purse of drawn) purse.room -= hold;
   }

@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { notify, type Notice } from "@/lib/alerts/notify";
 import { readPreferences } from "@/lib/catalog/preferences";
 import type { Statement } from "@/lib/contracts/statements";
 import { moneyIn } from "@/lib/core/amounts";
 import { formatMonth } from "@/lib/core/months";
 import { DAY_MS, MINUTE_MS } from "@/lib/core/time";
+import { rest } from "@/lib/core/waiting";
 import type { Transaction } from "@/lib/stores/postgres";
 import { sumAdjustments } from "../reports/adjustment-sums";
 import { composeStatements, isBlank, readLetterhead } from "./compose";
@@ -90,5 +90,5 @@ export async function closeMonths(nowMs: number, signal?: AbortSignal): Promise<
 
 export async function closeAndRest(signal: AbortSignal): Promise<void> {
   const restMs = Math.min(REST_PER_WORK * (await closeMonths(Date.now(), signal)), LONGEST_REST_MS);
-  await sleep(restMs, undefined, { signal }).catch(() => {});
+  await rest(restMs, signal);
 }

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { PART_KINDS, type PartKind } from "@/lib/contracts/books";
+import { rest } from "@/lib/core/waiting";
 import { Prisma } from "@/lib/stores/generated/client";
 import { lockAlone } from "@/lib/stores/locks";
 import { booksDb, type Transaction } from "@/lib/stores/postgres";
@@ -77,7 +77,7 @@ function proveRound(wanted: Prisma.Sql): Promise<number> {
 export async function proveAndRest(signal: AbortSignal): Promise<boolean> {
   const startMs = performance.now();
   const checked = await proveRound(Prisma.sql`${DUE_AT} <= now()`);
-  await sleep(REST_PER_WORK * (performance.now() - startMs), undefined, { signal }).catch(() => {});
+  await rest(REST_PER_WORK * (performance.now() - startMs), signal);
   return checked > 0;
 }
 

@@ -3,7 +3,7 @@ import { Refusal } from "@/lib/core/refusals";
 import type { Bill } from "@/lib/protocols/objects/types";
 import type { Call } from "../call";
 import type { Caller } from "../caller";
-import type { Offer } from "../offer";
+import { lackedBy, type Offer } from "../offer";
 import { modelOutOfScope } from "../scopes";
 
 export const MODEL_HEADER = "x-sluice-model";
@@ -48,8 +48,7 @@ export function offerFor(offers: Offer[], bill: Bill | undefined): Offer {
   const fitting = offers.filter(
     (offer) => !providerModel || offer.providerModel.replace(/^models\//, "") === providerModel,
   );
-  const offer =
-    fitting.find(({ rates, prices }) => !needs || !(rates.lacks(needs) ?? prices.lacks(needs))) ?? fitting[0];
+  const offer = fitting.find((each) => !needs || !lackedBy(each, needs)) ?? fitting[0];
   if (offer) return offer;
   const lacking = providerModel
     ? "the model that this object was made for"

@@ -112,10 +112,11 @@ function correct(tenantId: string, callIds: string[], amounts: bigint[]) {
   if (sum === 0n) return;
   return db().$transaction(async (tx) => {
     const account = await lockAccount(tx, tenantId);
+    const part = { amount: -sum, paid: 0n, expiresMs: null, writtenOff: false };
     const [kind, entrySeq] =
       sum > 0n
         ? ["correction_charge", account.chargeCorrection(sum, Date.now(), "Test")]
-        : ["correction_credit", account.creditCorrection(-sum, 0n, Date.now(), "Test")];
+        : ["correction_credit", account.giveBack("correction", part, Date.now(), "Test")];
     await postEntries(tx, [account]);
     const span = { firstCall: callIds[0], lastCall: callIds.at(-1) };
     await tx.adjustment.create({
@@ -272,6 +273,31 @@ test("a charge comes back as what paid for it: as paid, as lasting, and not at a
   expect(items[0].text).toMatch(
     /\$3\.00 is in your balance, as credit that never expires\. \$1\.00 had been written off/,
   );
+});
+
+test("a call that is refunded bit by bit gives each grant just what it had paid", async () => {
+  const inDays = (days) => new Date(Date.now() + days * DAY_MS).toISOString();
+  const grants = [
+    { amount: "0.000000002", paid: "0", expiresAt: inDays(60) },
+    { amount: "0.000000003", paid: "0.000000001", expiresAt: inDays(90) },
+    { amount: "0.000000007", paid: "0.000000005", expiresAt: null },
+  ];
+  const tenant = await tenantWith([12n], grants);
+  const opened = await tenant.open({ calls: tenant.calls });
+  for (const nanos of [1n, 1n, 2n, 1n, 2n, 1n, 2n, 2n]) await refund(opened, formatDecimal(nanos));
+  const sums = await db().grant.groupBy({
+    by: "expiresAt",
+    where: { tenantId: tenant.id, kind: "refund" },
+    _sum: { amount: true, paid: true },
+    orderBy: { expiresAt: "asc" },
+  });
+  expect(
+    sums.map(({ expiresAt, _sum }) => ({
+      amount: formatDecimal(_sum.amount),
+      paid: formatDecimal(_sum.paid),
+      expiresAt: expiresAt?.toISOString() ?? null,
+    })),
+  ).toEqual(grants);
 });
 
 test("debt is cleared oldest first, so a later write-off takes nothing from the refund of what was paid", async () => {

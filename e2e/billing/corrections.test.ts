@@ -254,6 +254,39 @@ test("the worker finishes a large span, which is one entry, and as paid as its c
   expect(await db().correctionPart.count({ where: { correctionId: draft.id } })).toBe(0);
 });
 
+test("an overcharge comes back as what paid for it, less the tenant's undercharges", async () => {
+  const path = "/tenants/mixed";
+  await stack.ok("PUT", path, { plan: "starter" });
+  const expiresAt = iso(Date.now() + 90 * DAY_MS);
+  await stack.ok("POST", `${path}/grants`, { amount: "1.68", expiresAt });
+  await stack.ok("POST", `${path}/grants`, { amount: "0.84", paid: "0.42" });
+  const { book, preview } = newSpan();
+  const call = { tenantId: "mixed", admittedMs: Date.now() };
+  // Of 1,200 calls, 600 draw on the first grant and 300 on the second, and 300 are written off. The first and the last
+  // of all were not charged, and should be $0.07 each.
+  const uncharged = { ...call, input: 70_000, output: 0, charge: "0" };
+  const calls = await book([uncharged, ...Array(1200).fill(call), uncharged]);
+  await stack.ok("POST", `${path}/write-offs`, { amount: "0.84", note: "Lost" });
+  expect((await post(await preview({ rates: HALF }))).totals.difference).toBe("-1.54");
+
+  const { items } = await stack.ok("GET", `${path}/grants`);
+  expect(items.filter(({ kind }) => kind === "correction").reverse()).toMatchObject([
+    { amount: "0.385", paid: "0.1925", remaining: "0.385", expiresAt: null },
+    { amount: "0.77", paid: "0", remaining: "0.77", expiresAt },
+    { amount: "0.385", paid: "0", remaining: "0" },
+  ]);
+  expect((await stack.ok("GET", `${path}/balance`)).balance).toBe("1.155");
+  expect((await stack.ok("GET", `${path}/alerts?kind=correction`)).items[0].text).toMatch(
+    /entries #\d+, #\d+, #\d+ in your ledger.* \$0\.77 is in your balance, as credit that expires on/,
+  );
+  const { rows } = await stack.pg.query(`
+    SELECT sum(amount)::int AS change FROM adjustments, unnest(call_ids, amounts) AS changed(id, amount)
+    WHERE tenant_id = 'mixed' GROUP BY id ORDER BY id`);
+  expect(rows.map(({ change }) => change)).toEqual(
+    calls.map(({ charge }) => (charge === "0" ? 70_000_000 : -1_400_000)),
+  );
+});
+
 test("corrections and refunds in any order agree with a simple model", async () => {
   const call = fc.record({
     tenantId: fc.constantFrom("a", "b"),
@@ -310,7 +343,7 @@ test("corrections and refunds in any order agree with a simple model", async () 
     ),
     { seed: 7, numRuns: 8, endOnFailure: true },
   );
-  await markPending(db(), ["a", "b", "large"].map(tenantDocument));
+  await markPending(db(), ["a", "b", "large", "mixed"].map(tenantDocument));
   await until(async () => {
     expect((await stack.ok("GET", "/books")).problems).toEqual([]);
     return true;

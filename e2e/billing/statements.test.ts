@@ -262,7 +262,12 @@ class Year {
 
   refund = (tenant, { amount }) =>
     post(tenant, (account) =>
-      account.refund({ amount, paid: amount / 3n, expiresMs: null, writtenOff: false }, this.now, ""),
+      account.giveBack(
+        "refund",
+        { amount, paid: amount / 3n, expiresMs: null, writtenOff: false },
+        this.now,
+        "",
+      ),
     );
   correct = (tenant, { amount }) => post(tenant, (account) => account.chargeCorrection(amount, this.now, ""));
   zone = (_, { timeZone }) => stack.ok("PUT", "/accounting", { timeZone });

@@ -24,8 +24,10 @@ export interface NewGrant {
   idempotencyKey?: string;
 }
 
-/** The part of a refund whose charges had been settled in one way. */
-export interface RefundPart extends Pick<NewGrant, "amount" | "paid" | "expiresMs"> {
+export type ReturnKind = Extract<GrantKind, "refund" | "correction">;
+
+/** The part of a refund or correction whose charges had been settled in one way. */
+export interface ReturnedPart extends Pick<NewGrant, "amount" | "paid" | "expiresMs"> {
   writtenOff: boolean;
 }
 
@@ -167,16 +169,13 @@ export class Account {
     return this.add("reversal", amount, atMs, moves, note).seq;
   }
 
-  /** Gives an overcharge back as credit that never expires. `paid` is the paid part of what they had drawn. */
-  creditCorrection(amount: Nanos, paid: Nanos, atMs: number, note: string): bigint {
-    this.open({ kind: "correction", amount, paid, startsMs: atMs, expiresMs: null, note });
-    return this.seq;
-  }
-
   /** What was written off had never been paid, so it leaves the revenue but is taken back from the tenant at once. */
-  refund({ amount, paid, expiresMs, writtenOff }: RefundPart, atMs: number, note: string): void {
-    const id = this.open({ kind: "refund", amount, paid, startsMs: atMs, expiresMs, note }, writtenOff);
+  giveBack(kind: ReturnKind, part: ReturnedPart, atMs: number, note: string): bigint {
+    const { amount, paid, expiresMs, writtenOff } = part;
+    const id = this.open({ kind, amount, paid, startsMs: atMs, expiresMs, note }, writtenOff);
+    const { seq } = this;
     if (writtenOff) this.reverse(id, amount, atMs, `${note}: this part had been written off`);
+    return seq;
   }
 
   /** Charges more for past calls, from the grants that are valid now. The rest becomes debt. */

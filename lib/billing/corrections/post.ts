@@ -1,20 +1,33 @@
 import { notify } from "@/lib/alerts/notify";
+import { readTenantsMoney } from "@/lib/catalog/preferences";
 import { tenantDocument } from "@/lib/contracts/documents";
 import { timeOfCall } from "@/lib/core/ids";
-import { divideHalfUp, formatDecimal, least, type Nanos } from "@/lib/core/money";
+import { formatDecimal } from "@/lib/core/money";
+import type { Account } from "@/lib/ledger/account";
 import { lockAccount, postEntries, readAccounts } from "@/lib/ledger/accounts";
-import { sourcesOfGiven } from "@/lib/ledger/sources";
+import { giveBack, wordsFor } from "@/lib/ledger/give-back";
+import type { Source } from "@/lib/ledger/parts";
+import { isClearedSince, readSources } from "@/lib/ledger/sources";
 import { recordChange } from "@/lib/publishing/commit";
-import type { Correction as CorrectionRow, CorrectionEffect } from "@/lib/stores/generated/client";
+import {
+  Prisma,
+  type Correction as CorrectionRow,
+  type CorrectionEffect,
+} from "@/lib/stores/generated/client";
 import { db, type Transaction } from "@/lib/stores/postgres";
 import { isRefundedSince } from "./stale";
 
 const PARTS_PER_READ = 20;
 
-/** How much of a credit is paid credit: the same share as of what its overcharged calls drew. */
-async function paidOf({ correctionId, tenantId, difference }: CorrectionEffect): Promise<Nanos> {
-  const [account] = await readAccounts(db(), [tenantId]);
-  const sums = { given: 0n, paid: 0n };
+/** The first of a tenant's entries, and what to tell it of them. */
+interface Posted {
+  entry: bigint;
+  words: string;
+}
+
+/** What had paid for its overcharged calls. */
+async function sourcesOf({ correctionId, tenantId }: CorrectionEffect, account: Account): Promise<Source[]> {
+  const sources: Source[] = [];
   for (let after: string | undefined; ;) {
     const parts = await db().correctionPart.findMany({
       where: { correctionId, tenantId, firstCall: { gt: after } },
@@ -22,23 +35,16 @@ async function paidOf({ correctionId, tenantId, difference }: CorrectionEffect):
       orderBy: { firstCall: "asc" },
       take: PARTS_PER_READ,
     });
-    // With no parts at all, another worker has posted it and swept up.
-    if (parts.length === 0)
-      return sums.given && least(-difference, divideHalfUp(-difference * sums.paid, sums.given));
+    if (parts.length === 0) return sources;
     const [first, last] = [parts[0]!.firstCall, parts.at(-1)!.lastCall];
     const span = { fromMs: timeOfCall(first), toMs: timeOfCall(last) + 1 };
-    const [{ given, paid }] = await db().$queryRaw<[typeof sums]>`
-      WITH given AS MATERIALIZED (
-        SELECT id, entry_seq, charge, -amount AS amount
-        FROM correction_parts, unnest(call_ids, amounts) AS changed(id, amount),
-          LATERAL (SELECT entry_seq, charge FROM calls WHERE id = changed.id OFFSET 0) AS call
-        WHERE correction_id = ${correctionId} AND tenant_id = ${tenantId}
-          AND first_call BETWEEN ${first}::uuid AND ${last}::uuid AND amount < 0)
-      SELECT coalesce(sum(amount), 0)::bigint AS given,
-        (SELECT round(coalesce(sum(paid), 0))::bigint FROM (${sourcesOfGiven(account!, span)}) AS sources) AS paid
-      FROM given`;
-    sums.given += given;
-    sums.paid += paid;
+    const given = Prisma.sql`
+      SELECT id, entry_seq, charge, -amount AS amount
+      FROM correction_parts, unnest(call_ids, amounts) AS changed(id, amount),
+        LATERAL (SELECT entry_seq, charge FROM calls WHERE id = changed.id OFFSET 0) AS call
+      WHERE correction_id = ${correctionId} AND tenant_id = ${tenantId}
+        AND first_call BETWEEN ${first}::uuid AND ${last}::uuid AND amount < 0`;
+    sources.push(...(await readSources(db(), account, span, given)));
     after = last;
   }
 }
@@ -53,9 +59,14 @@ function noteOf(
   return `We charged too ${difference < 0n ? "much" : "little"} for ${calls} to ${modelId} ${span}. ${note}`;
 }
 
-async function tell(tx: Transaction, effect: CorrectionEffect, entry: number, note: string): Promise<void> {
+async function tell(
+  tx: Transaction,
+  effect: CorrectionEffect,
+  { entry, words }: Posted,
+  note: string,
+): Promise<void> {
   const { correctionId, tenantId, difference } = effect;
-  const facts = { correction: correctionId, entry, difference: formatDecimal(difference) };
+  const facts = { correction: correctionId, entry: Number(entry), difference: formatDecimal(difference) };
   await notify(tx, {
     kind: "correction",
     audience: "tenant",
@@ -63,7 +74,7 @@ async function tell(tx: Transaction, effect: CorrectionEffect, entry: number, no
     key: correctionId,
     title:
       difference < 0n ? "A price correction was credited to you" : "A price correction was charged to you",
-    text: `${note} The difference is entry #${entry} in your ledger.`,
+    text: `${note} ${words}`,
     path: "/ledger",
     facts,
   });
@@ -81,37 +92,61 @@ async function tell(tx: Transaction, effect: CorrectionEffect, entry: number, no
   );
 }
 
+async function credit(
+  tx: Transaction,
+  account: Account,
+  { correctionId: source, tenantId, difference }: CorrectionEffect,
+  { note, sources }: { note: string; sources: Source[] },
+  atMs: number,
+): Promise<Posted> {
+  const changes = Prisma.sql`SELECT call_ids, amounts FROM correction_parts WHERE correction_id = ${source} AND tenant_id = ${tenantId}`;
+  const giving = { kind: "correction", source, note, amount: -difference, sources, changes } as const;
+  const parts = await giveBack(tx, account, giving, atMs);
+  const entries = parts.map(({ seq }) => `#${seq}`).join(", ");
+  const place = `The difference is ${parts.length > 1 ? "entries" : "entry"} ${entries} in your ledger.`;
+  return { entry: parts[0]!.seq, words: `${place} ${wordsFor(parts, await readTenantsMoney(tx))}` };
+}
+
+async function charge(
+  tx: Transaction,
+  account: Account,
+  { correctionId, tenantId, difference }: CorrectionEffect,
+  note: string,
+  atMs: number,
+): Promise<Posted> {
+  const entry = account.chargeCorrection(difference, atMs, note);
+  await postEntries(tx, [account], new Date(atMs));
+  await tx.$executeRaw`
+    INSERT INTO adjustments (tenant_id, entry_seq, kind, source, first_call, last_call, call_ids, amounts)
+    SELECT tenant_id, ${entry}::bigint, 'correction_charge', correction_id, first_call, last_call, call_ids, amounts
+    FROM correction_parts WHERE correction_id = ${correctionId} AND tenant_id = ${tenantId}`;
+  return { entry, words: `The difference is entry #${entry} in your ledger.` };
+}
+
 /**
- * Posts one tenant's entry, for its net difference. Booking waits for the account's lock, so all that takes
- * long is done first: under the lock, the previewed rows are only copied.
+ * Posts one tenant's net difference, or leaves it due for another try. Booking waits for the account's lock, so all that
+ * takes long is done first: under the lock, the previewed rows are only added up and copied.
  */
 export async function postEffect(row: CorrectionRow, effect: CorrectionEffect, atMs: number): Promise<void> {
   const { correctionId, tenantId, difference } = effect;
-  const paid = difference < 0n ? await paidOf(effect) : 0n;
+  const [seen] = await readAccounts(db(), [tenantId]);
+  const sources = difference < 0n ? await sourcesOf(effect, seen!) : undefined;
   const note = noteOf(row, effect);
   await db().$transaction(async (tx) => {
-    const where = { correctionId, tenantId };
-    const claimed = await tx.correctionEffect.updateMany({
-      where: { ...where, outcome: "due" },
-      data: { outcome: "posted" },
-    });
-    if (claimed.count === 0) return;
+    const due = await tx.$executeRaw`
+      SELECT FROM correction_effects WHERE correction_id = ${correctionId} AND tenant_id = ${tenantId} AND outcome = 'due' FOR UPDATE`;
+    if (due === 0) return;
     const account = await lockAccount(tx, tenantId);
+    if (sources && (await isClearedSince(tx, seen!))) return;
+    const where = { correctionId, tenantId };
     if (await isRefundedSince(tx, row, tenantId)) {
       await tx.correctionEffect.updateMany({ where, data: { outcome: "stale" } });
       return;
     }
-    const [kind, entrySeq] =
-      difference < 0n
-        ? ["correction_credit", account.creditCorrection(-difference, paid, atMs, note)]
-        : ["correction_charge", account.chargeCorrection(difference, atMs, note)];
-    await postEntries(tx, [account], new Date(atMs));
-    await tx.$executeRaw`
-      WITH noted AS (
-        UPDATE correction_effects SET entry_seq = ${entrySeq} WHERE correction_id = ${correctionId} AND tenant_id = ${tenantId})
-      INSERT INTO adjustments (tenant_id, entry_seq, kind, source, first_call, last_call, call_ids, amounts)
-      SELECT tenant_id, ${entrySeq}::bigint, ${kind}, correction_id, first_call, last_call, call_ids, amounts
-      FROM correction_parts WHERE correction_id = ${correctionId} AND tenant_id = ${tenantId}`;
-    await tell(tx, effect, Number(entrySeq), note);
+    const posted = sources
+      ? await credit(tx, account, effect, { note, sources }, atMs)
+      : await charge(tx, account, effect, note, atMs);
+    await tx.correctionEffect.updateMany({ where, data: { outcome: "posted", entrySeq: posted.entry } });
+    await tell(tx, effect, posted, note);
   });
 }

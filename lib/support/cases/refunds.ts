@@ -2,15 +2,14 @@ import type { Change } from "@/lib/audit/change";
 import { readPreferences, readTenantsMoney } from "@/lib/catalog/preferences";
 import { tenantDocument } from "@/lib/contracts/documents";
 import type { Refund, RefundInput, StandingView } from "@/lib/contracts/refunds";
-import { DOLLARS, type Money } from "@/lib/core/amounts";
-import { dayOf } from "@/lib/core/bills";
+import { DOLLARS } from "@/lib/core/amounts";
 import { SluiceError } from "@/lib/core/errors";
 import { newId } from "@/lib/core/ids";
 import { parseDecimal, type Nanos } from "@/lib/core/money";
 import { DAY_MS } from "@/lib/core/time";
-import type { RefundPart } from "@/lib/ledger/account";
 import { lockAccount } from "@/lib/ledger/accounts";
 import { readStanding, type CallSet } from "@/lib/ledger/adjustments";
+import { wordsFor } from "@/lib/ledger/give-back";
 import { refundCharges } from "@/lib/ledger/refunds";
 import type { Prisma, Refund as RefundRow } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
@@ -50,12 +49,6 @@ async function requireStanding(tx: Transaction, row: CaseRow, amount: Nanos): Pr
   throw new SluiceError("conflict", `amount must be at most ${DOLLARS.exact(standing)}, ${why}.`, "amount");
 }
 
-function wordsFor({ amount, expiresMs, writtenOff }: RefundPart, { exact }: Money): string {
-  if (writtenOff) return `${exact(amount)} had been written off, so there is nothing to give back for it.`;
-  const expires = expiresMs === null ? "never expires" : `expires on ${dayOf(expiresMs)} (UTC)`;
-  return `${exact(amount)} is in your balance, as credit that ${expires}.`;
-}
-
 /** Returns the number of its first entry. */
 async function post(tx: Transaction, row: CaseRow, id: string, amount: Nanos, atMs: number): Promise<bigint> {
   const account = await lockAccount(tx, row.tenantId);
@@ -63,7 +56,7 @@ async function post(tx: Transaction, row: CaseRow, id: string, amount: Nanos, at
   const refunding = { source: row.id, note: `Refund in ${row.id}`, calls: callSetOf(row), amount };
   const parts = await refundCharges(tx, account, refunding, atMs);
   const money = await readTenantsMoney(tx);
-  const text = parts.map((part) => wordsFor(part, money)).join(" ");
+  const text = wordsFor(parts, money);
   await tell(tx, "tenant", row, { key: id, title: `Refund of ${money.exact(amount)}`, text });
   return parts[0]!.seq;
 }

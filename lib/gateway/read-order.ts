@@ -1,3 +1,4 @@
+import { ABRIDGED_FROM_BYTES } from "@/lib/protocols/json-body";
 import { withoutSignatures } from "@/lib/protocols/translation/call-ids";
 import { TRANSLATED_ENDPOINTS } from "@/lib/protocols/translation/translate";
 import type { CallRequest, Endpoint, Incoming } from "@/lib/protocols/types";
@@ -21,6 +22,8 @@ export async function readOrder(
 ): Promise<Order> {
   const read = (): CallRequest => readRequest(endpoint, body, call.client);
   const request = body.length < PACED_BODY_BYTES ? read() : await inTurn(call, read);
+  // Kept until the answer, a long conversation's values would cost more to collect than they did to parse.
+  if (body.length >= ABRIDGED_FROM_BYTES) request.prompt.shrink?.(() => read().prompt);
   const labels = labelsOf(call, request.endUser);
   const kinds = kindsOf(endpoint.name, request);
   const order: Order = { endpoint: endpoint.name, kinds, request, labels, lane: laneOf(call.client), body };

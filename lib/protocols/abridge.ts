@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { BACKSLASH, isEscaped } from "./json";
 
 // Decoding and parsing a prompt's long strings would be most of a large call's CPU, and only their size is needed.
 // So each is parsed as its first few characters and a mark. The provider gets the bytes as they came.
@@ -6,11 +7,14 @@ import { randomBytes } from "node:crypto";
 export const LONG_STRING_BYTES = 256;
 /** Enough to tell what a data URL holds. */
 const KEPT_BYTES = 64;
-const [BACKSLASH, LETTER_U, ZERO, ONE, SEVEN] = [0x5c, 0x75, 0x30, 0x31, 0x37];
+const ESCAPE_BYTES = 6;
+const [LETTER_U, ZERO, ONE, SEVEN] = [0x75, 0x30, 0x31, 0x37];
 /** No reader sends on or interprets what these top-level fields hold under these names. */
-const PROMPT_FIELDS = /^"(messages|input|contents|system|instructions|systemInstruction|tools)"$/;
+export const PROMPT_FIELDS = "messages input contents system instructions systemInstruction tools".split(" ");
 const TEXT_NAMES =
-  /^"(content|text|input|output|system|instructions|data|url|image_url|file_data|arguments|description)"$/;
+  "content text input output system instructions data url image_url file_data arguments description".split(
+    " ",
+  );
 
 /** Secret, so that no text holds it by chance or design. */
 const MARK = `~${randomBytes(9).toString("hex")}~`;
@@ -29,8 +33,13 @@ export interface LongString extends Span {
   name: Span;
 }
 
-const isName = (names: RegExp, bytes: Buffer, { start, end }: Span): boolean =>
-  end - start < KEPT_BYTES && names.test(bytes.toString("latin1", start, end));
+function isAmong(names: string[], bytes: Buffer, { start, end }: Span): boolean {
+  return names.some((name) => {
+    let at = 0;
+    while (name.charCodeAt(at) === bytes[start + 1 + at]) at++;
+    return at === name.length && at === end - start - 2;
+  });
+}
 
 /** A part of a long string that is left out. */
 interface Cut extends Span {
@@ -38,18 +47,27 @@ interface Cut extends Span {
   bytes: number;
 }
 
+/** Whether a `\u` begins in any of four bytes, which takes one step where a loop would take four. */
+function mayBeginEscape(view: DataView, at: number): boolean {
+  const misses = (view.getInt32(at, true) ^ 0x5c5c5c5c) | (view.getInt32(at + 1, true) ^ 0x75757575);
+  return ((misses - 0x01010101) & ~misses & 0x80808080) !== 0;
+}
+
 /**
  * Counts an escaped letter as its UTF-8 bytes, where its source would be up to six times as many. What JSON must
  * escape counts as written, because a model may be shown a tool's input as JSON.
  */
-function unescapedSize(source: Buffer, start: number, end: number): number {
+function unescapedSize(source: Buffer, view: DataView, start: number, end: number): number {
   let bytes = end - start;
-  for (let at = start; at < end; at++) {
-    if (source[at] !== BACKSLASH || source[++at] !== LETTER_U) continue;
-    if (source[at + 1] !== ZERO || source[at + 2]! > SEVEN) bytes -= 3;
-    // Two bytes, which also covers an escaped quote or backslash.
-    else if (source[at + 2] !== ZERO || source[at + 3]! > ONE) bytes -= 4;
-    at += 4;
+  for (let at = start; at + ESCAPE_BYTES <= end;) {
+    if (!mayBeginEscape(view, at)) at += 4;
+    else if (source[at] !== BACKSLASH || source[at + 1] !== LETTER_U || isEscaped(source, at)) at++;
+    else {
+      if (source[at + 2] !== ZERO || source[at + 3]! > SEVEN) bytes -= 3;
+      // Two bytes, which also covers an escaped quote or backslash.
+      else if (source[at + 3] !== ZERO || source[at + 4]! > ONE) bytes -= 4;
+      at += ESCAPE_BYTES;
+    }
   }
   return bytes;
 }
@@ -57,18 +75,19 @@ function unescapedSize(source: Buffer, start: number, end: number): number {
 function cutsIn(whole: Buffer, strings: LongString[]): Cut[] {
   const cuts: Cut[] = [];
   let unicodeEscape = 0;
+  const view = new DataView(whole.buffer, whole.byteOffset, whole.length);
   for (const { start, end: afterQuote, field, name } of strings) {
-    if (!isName(TEXT_NAMES, whole, name) || !isName(PROMPT_FIELDS, whole, field)) continue;
+    if (!isAmong(TEXT_NAMES, whole, name) || !isAmong(PROMPT_FIELDS, whole, field)) continue;
     let from = start + 1;
     while (from < start + KEPT_BYTES && whole[from]! < 0x80) {
       if (whole[from] !== BACKSLASH) from++;
-      else from += whole[from + 1] === LETTER_U ? 6 : 2;
+      else from += whole[from + 1] === LETTER_U ? ESCAPE_BYTES : 2;
     }
     const end = afterQuote - 1;
     if (unicodeEscape !== -1 && unicodeEscape < from) unicodeEscape = whole.indexOf("\\u", from, "latin1");
-    // Most strings have none, and need no look at every byte.
+    // Most strings have none, and need no closer look.
     const escapes = unicodeEscape !== -1 && unicodeEscape < end;
-    cuts.push({ start: from, end, bytes: escapes ? unescapedSize(whole, from, end) : end - from });
+    cuts.push({ start: from, end, bytes: escapes ? unescapedSize(whole, view, from, end) : end - from });
   }
   return cuts;
 }

@@ -1,7 +1,7 @@
 import { isAscii, isUtf8, transcode } from "node:buffer";
 import { Refusal } from "@/lib/core/refusals";
 import { cleanText } from "@/lib/core/text";
-import { Abridgement, LONG_STRING_BYTES, type LongString } from "./abridge";
+import { Abridgement, LONG_STRING_BYTES, PROMPT_FIELDS, type LongString } from "./abridge";
 import {
   CLOSE_BRACE,
   CLOSE_BRACKET,
@@ -26,7 +26,7 @@ const FREE_NODES = 2000;
 const BYTES_PER_NODE = 8;
 const SPACE = 0x20;
 /** Below this, abridging saves less than it costs. */
-const ABRIDGED_FROM_BYTES = 8192;
+export const ABRIDGED_FROM_BYTES = 8192;
 
 /** Where one top-level member lies. The name includes its quotes, and the value any space around it. */
 interface Member {
@@ -152,6 +152,15 @@ export class JsonBody {
 
   restore(text: string): string {
     return this.abridgement?.restore(text) ?? text;
+  }
+
+  /** Empties the prompt's lists for everyone who has them. The bytes stay whole. */
+  forgetPrompt(): void {
+    this.abridgement = undefined;
+    for (const name of PROMPT_FIELDS) {
+      const value = this.fields[name];
+      if (Array.isArray(value)) value.length = 0;
+    }
   }
 
   forget(): void {

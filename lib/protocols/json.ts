@@ -21,9 +21,15 @@ export const OPEN_BRACKET = 0x5b;
 export const CLOSE_BRACKET = 0x5d;
 export const OPEN_BRACE = 0x7b;
 export const CLOSE_BRACE = 0x7d;
-const BACKSLASH = 0x5c;
+export const BACKSLASH = 0x5c;
 /** Up to this many bytes, a loop is quicker than a call into native code. */
 const SHORT_STRING_BYTES = 24;
+
+export function isEscaped(bytes: Buffer, at: number): boolean {
+  let backslashes = 0;
+  while (bytes[at - backslashes - 1] === BACKSLASH) backslashes++;
+  return backslashes % 2 === 1;
+}
 
 /** The offset of the quote that closes the string whose text begins at `start`, or else the length of `bytes`. */
 export function closingQuote(bytes: Buffer, start: number): number {
@@ -37,9 +43,7 @@ export function closingQuote(bytes: Buffer, start: number): number {
     }
     const quote = bytes.indexOf(QUOTE, at);
     if (quote === -1) return bytes.length;
-    let backslashes = 0;
-    while (bytes[quote - backslashes - 1] === BACKSLASH) backslashes++;
-    if (backslashes % 2 === 0) return quote;
+    if (!isEscaped(bytes, quote)) return quote;
     at = quote + 1;
   }
 }

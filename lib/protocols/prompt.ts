@@ -33,15 +33,23 @@ export class PromptMeasure implements Prompt {
   /** The way to the value being read, for naming it in a refusal. */
   private readonly path: (string | number)[] = [];
   private insideMedia = false;
+  private readAgain: (() => Prompt) | undefined;
 
   constructor(protected readonly body: JsonBody) {}
 
   texts(): string[] {
-    return this.pieces.map((piece) => this.body.restore(piece.toString()));
+    return this.readAgain?.().texts() ?? this.pieces.map((piece) => this.body.restore(piece.toString()));
+  }
+
+  shrink(readAgain: () => Prompt): void {
+    this.readAgain = readAgain;
+    this.pieces.length = 0;
+    this.body.forgetPrompt();
   }
 
   /** Lets go of the texts and their body, and keeps the measures. */
   forget(): void {
+    this.readAgain = undefined;
     this.pieces.length = 0;
     this.body.forget();
   }

@@ -51,6 +51,8 @@ export interface Prompt {
   sequences?: number;
   /** The text that `textBytes` measures. Only for the close count, off the fast path. */
   texts(): string[];
+  /** Lets go of what was parsed, and keeps the measures. `texts` then has the request read again. */
+  shrink?(readAgain: () => Prompt): void;
 }
 
 export interface Dispatch {

@@ -1,5 +1,5 @@
 import OpenAI, { toFile } from "openai";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { CENT, expectBooksOk, newCustomer, say, startProvider, type Provider } from "@/e2e/admission/support";
 import { startStack, type Stack } from "@/e2e/support/stack";
 import { until } from "@/e2e/support/until";
@@ -144,23 +144,28 @@ test("what has not begun expires, and revoking the key cancels", async () => {
   await acme.expectBalance("0.005");
 });
 
-test("lines that always fail end as errors, however many stand before the others", async () => {
+test("lines that always fail end as errors, however many stand before the others or at the end", async () => {
   const acme = await importer({ credit: "1" });
-  const batch = await acme.submit([...plain(30, FAILING), ...plain(20)]);
+  const batch = await acme.submit([...plain(20, FAILING), ...plain(20), ...plain(20, FAILING)]);
   const { results, errors } = await batch.ends("completed");
-  expect([results.length, errors.length]).toEqual([20, 30]);
-  expect(acme.received().filter(({ fail }) => !fail)).toHaveLength(20);
+  expect([results.length, errors.length]).toEqual([20, 40]);
+  expect(acme.received().filter(({ fail, used }) => used && !fail)).toHaveLength(20);
   await acme.expectBalance("0.8");
 });
 
-test("lines wait for a provider that is down", async () => {
+test("lines wait for a provider that is down, though the batch's other model is served", async () => {
   const acme = await importer({ credit: "1" });
-  provider.behave(() => FAILING);
-  const batch = await acme.submit(plain(40));
-  await until(() => acme.received().length > 120);
-  provider.behave(() => undefined);
-  // The eight slots make it take two rounds to see that all are failing.
-  expect((await batch.ends("completed")).results.length).toBeGreaterThanOrEqual(40 - 16);
+  const down = await startProvider();
+  onTestFinished(down.close);
+  down.behave(() => FAILING);
+  const other = await newCustomer(stack, down, { prices: CENT });
+  await stack.ok("PUT", `/plans/${acme.id}`, { models: [acme.id, other.id] });
+  const batch = await acme.submit([...plain(3, { model: other.id }), ...plain(10)]);
+  // Some line has then failed three times.
+  await until(() => down.received.filter(({ used }) => used).length > 6);
+  down.behave(() => undefined);
+  expect((await batch.ends("completed")).results).toHaveLength(13);
+  await acme.expectBalance("0.87");
 });
 
 test("a call that Postgres refuses is set aside, and its batch goes on", async () => {

@@ -1,28 +1,35 @@
-import { randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import { BATCH_WINDOW_MS } from "@/lib/core/batches";
 import type { Refusal } from "@/lib/core/refusals";
 import { settings } from "@/lib/core/settings";
 import { SECOND_MS } from "@/lib/core/time";
 import { waitFor } from "@/lib/core/waiting";
 import { sendEnd } from "@/lib/gateway/answers";
 import type { Order } from "@/lib/gateway/call";
+import type { Offer } from "@/lib/gateway/offer";
 import { attemptOrder, usedBy, type Attempted } from "@/lib/gateway/serve-order";
 import { settle } from "@/lib/gateway/settlement";
 import { Failures } from "./failures";
-import { openLines, type OpenLine } from "./open-lines";
+import type { OpenLine } from "./open-lines";
+import { probe } from "./probe";
 import { asLost, recordAnswers, type Answer } from "./record";
-import { batchRouteOf } from "./route";
 import { Slots } from "./slots";
 import { answerOf, type LineCall, type Turn } from "./turn";
 
 const GATHERING_MS = 50;
 const LONGEST_REST_MS = 30 * SECOND_MS;
 
+/** By "BATCH PROVIDER MODEL". They outlast a turn, in which a slow line may get only one call. */
+const failures = new LRUCache<string, Failures>({ max: 10_000, ttl: BATCH_WINDOW_MS });
+
 /** Of one line. */
 interface Tries {
   backoffs: number;
   /** For its next call alone, if the line has been read already. */
   order?: Order;
+  /** The route of its last call. */
+  offer?: Offer;
 }
 
 /** The lines of one turn that Sluice runs itself, each as a call in the bulk lane. */
@@ -30,11 +37,6 @@ export class Lane {
   /** Bounds the lines that are in memory, running or resting. */
   private readonly room = new Slots(settings().SLUICE_BULK_CONCURRENCY);
   private readonly running = new Set<Promise<void>>();
-  private readonly failures = new Failures();
-  private lastStarted = 0;
-  private isScouting = false;
-  /** Lines that have been run ahead of their place. */
-  private readonly scouted = new Set<number>();
   private gathering: { answers: Answer[]; recorded: Promise<void> } | undefined;
   private error: unknown;
 
@@ -71,42 +73,34 @@ export class Lane {
   }
 
   private async run(line: OpenLine, tries: Tries): Promise<void> {
-    this.lastStarted = line.number;
-    if (this.scouted.has(line.number)) return;
     while (this.turn.mayStart) {
-      const restMs = await this.serveInSlot(line, tries);
+      const restMs = await this.inSlot(line, () => this.serve(line, tries), 0);
       if (restMs === undefined) return;
-      if (this.failures.isOutage && !this.isScouting) await this.scout();
       await waitFor(() => !this.turn.mayStart, Math.min(restMs, LONGEST_REST_MS));
+      const { offer } = tries;
+      if (offer)
+        await this.failuresAt(offer).probeFor(line.number, () =>
+          this.inSlot(line, () => probe(this.turn, offer), false),
+        );
     }
   }
 
-  /** Lines that always fail may fill the room. One call of a line from further on shows whether the provider is up. */
-  private async scout(): Promise<void> {
-    const { batch, means } = this.turn;
-    if (this.lastStarted >= batch.lines) return;
-    this.isScouting = true;
-    for await (const line of openLines(batch.id, "", [randomInt(this.lastStarted, batch.lines) + 1])) {
-      const read = await this.turn.peek(line);
-      if (line.number <= this.lastStarted || (read && batchRouteOf(means.host, batch.id, read))) break;
-      this.scouted.add(line.number);
-      if ((await this.serveInSlot(line, { backoffs: 0 })) !== undefined) this.scouted.delete(line.number);
-    }
-    this.isScouting = false;
-  }
-
-  /** Returns how long to rest, if the line is still open. */
-  private async serveInSlot(line: OpenLine, tries: Tries): Promise<number | undefined> {
+  private async inSlot<Result>(
+    line: OpenLine,
+    work: () => Promise<Result>,
+    ifHalted: Result,
+  ): Promise<Result> {
     const { turn } = this;
     const { slots } = turn.means;
     const release = await slots.take(turn.batch.tenantId, turn.caller.terms.weight, line.body.length);
     try {
-      return turn.mayStart ? await this.serve(line, tries) : 0;
+      return turn.mayStart ? await work() : ifHalted;
     } finally {
       release();
     }
   }
 
+  /** Returns how long to rest, if the line is still open. */
   private async serve(line: OpenLine, tries: Tries): Promise<number | undefined> {
     const { turn } = this;
     const { host } = turn.means;
@@ -135,6 +129,7 @@ export class Lane {
     this.turn.noteProgress();
     let unrecorded = settled.cost === "0" ? undefined : asLost(settled);
     try {
+      tries.offer = admitted.quote.offer;
       if (this.deservesAnotherCall(line.number, call.startMs, last))
         return failure?.retryAfterMs ?? 2 ** tries.backoffs++ * SECOND_MS * (0.5 + Math.random());
       sendEnd(call, admitted.quote.request, headers, outcome, failure);
@@ -148,14 +143,21 @@ export class Lane {
   private deservesAnotherCall(
     line: number,
     startMs: number,
-    { failure, outcome, settled }: Attempted,
+    { admitted, failure, outcome, settled }: Attempted,
   ): boolean {
-    if (!failure) this.failures.noteSuccess(line, startMs);
+    if (!failure) this.failuresAt(admitted.quote.offer).noteSuccess(startMs);
     if (!failure || settled.charge !== "0") return false;
     if (outcome.interruption === "stopping" || failure.fault === "rate_limited") return true;
     // A call that timed out may be billed to us each time.
     if (!failure.fault || failure.fault === "unfit" || settled.cost !== "0") return false;
-    return this.failures.noteFailure(line, startMs);
+    return this.failuresAt(admitted.quote.offer).noteFailure(line, startMs);
+  }
+
+  private failuresAt({ provider, model }: Offer): Failures {
+    const name = `${this.turn.batch.id} ${provider.id} ${model.id}`;
+    const known = failures.get(name) ?? new Failures();
+    failures.set(name, known);
+    return known;
   }
 
   private record(answer: Answer): Promise<void> {

@@ -172,7 +172,8 @@ export class Turn {
     await haltBatch(this.batch, "cancelling", problem);
   }
 
-  private isPassing(refusal: Refusal): boolean {
+  /** Whether the same call may be admitted later. Halts the turn if that is for the tenant to bring about. */
+  isPassing(refusal: Refusal): boolean {
     const status = REFUSAL_STATUS[refusal.code];
     if (status !== 401 && status !== 402 && refusal.code !== "tenant_suspended")
       return refusal.details.retryAfterMs !== undefined;

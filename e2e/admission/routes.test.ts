@@ -92,6 +92,20 @@ describe("failing over", () => {
     expect(counts(mocks)).toEqual([2, 1]);
   });
 
+  test("a 403 for one model moves that model's calls and no other's", async () => {
+    const { acme, mocks, ids } = await routed([{}, {}]);
+    const other = `${acme.id}-other`;
+    const routes = ids.map((provider) => ({ provider, model: "other", prices: PRICES }));
+    await stack.ok("PUT", `/models/${other}`, { maxOutputTokens: 8000, routes });
+    await stack.ok("PUT", `/plans/${acme.id}`, { models: [acme.id, other] });
+    mocks[0].behave(() => mocks[0].received.at(-1).model === "m" && { fail: 403 });
+    for (let made = 0; made < 8; made++)
+      for (const model of [acme.id, other]) expect((await acme.call({ model })).status).toBe(200);
+    const callsTo = (name) => mocks.map((mock) => mock.received.filter(({ model }) => model === name).length);
+    expect(callsTo("other")).toEqual([8, 0]);
+    expect(callsTo("m")[0]).toBeLessThan(5);
+  });
+
   test("a call whose next attempt is not admitted still counts as a request", async () => {
     const { acme, mocks } = await routed([{}], { limits: { rpd: 1 } });
     mocks[0].behave(failing(429, { headers: { "retry-after": "30" } }));

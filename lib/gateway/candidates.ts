@@ -35,8 +35,8 @@ export function offersFor(call: Call, caller: Caller, order: Order): Offer[] | R
 export function byPreference(offers: Offer[], { retries }: Order, tenant: string, health: Health): Offer[][] {
   const groups: Offer[][] = [[], [], []];
   for (const offer of offers) {
-    const group =
-      retries?.standingOf(offer) === "repeat" ? 2 : health.isAiling(offer.provider.id, tenant) ? 1 : 0;
+    const ailing = health.isAiling(offer.provider.id, offer.providerModel, tenant);
+    const group = retries?.standingOf(offer) === "repeat" ? 2 : ailing ? 1 : 0;
     groups[group]!.push(offer);
   }
   return groups;

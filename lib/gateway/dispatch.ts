@@ -53,12 +53,18 @@ function pause(call: Call, delayMs: number): Promise<void> {
   });
 }
 
-function noteHealth({ health }: Exit, { hold }: Admitted, outcome: Outcome, failure: Failure | null): void {
+function noteHealth(
+  { health }: Exit,
+  { hold, quote }: Admitted,
+  outcome: Outcome,
+  failure: Failure | null,
+): void {
   const { provider, tenantId } = hold.identity;
   const fault = failure?.fault;
-  if (fault === "failing" || fault === "credential_refused" || fault === "exhausted")
+  if (failure?.forbidden) health.forbade(provider, quote.offer.providerModel, tenantId);
+  else if (fault === "failing" || fault === "credential_refused" || fault === "exhausted")
     health.failed(provider, tenantId, fault);
-  else if (outcome.status !== undefined) health.answered(provider);
+  else if (outcome.status !== undefined) health.answered(provider, quote.offer.providerModel);
 }
 
 /** Makes one attempt on the route that the call was admitted to. Throws if nothing was sent. */
@@ -71,7 +77,7 @@ export async function dispatch(
   const { cap, quote, delayMs } = admitted;
   const { caller, offer, request } = quote;
   const { provider } = offer;
-  exit.health.starting(provider.id);
+  exit.health.starting(provider.id, offer.providerModel);
   if (delayMs > 0) {
     const sinceMs = call.elapsedMs;
     await pause(call, delayMs);

@@ -50,6 +50,16 @@ test("a 403 for what was asked is no fault of the credential", () => {
   expect(refused(403, { message: "No" }).fault).toBe("credential_refused");
 });
 
+test("a 403 cools down its model alone, and a 401 the provider", () => {
+  const lacking = {
+    message: "Project proj_abcdefgh1 does not have access to model m",
+    code: "model_not_found",
+  };
+  expect(refused(403, lacking)).toMatchObject({ status: 502, fault: "unfit", forbidden: true });
+  expect(refused(403, { message: "No" }).forbidden).toBe(true);
+  expect(refused(401, { message: "No" })).not.toHaveProperty("forbidden");
+});
+
 test.each([
   ["false", false],
   ["true", true],

@@ -21,6 +21,8 @@ export interface Failure {
   /** For the operator alone, with secrets removed. */
   cause?: string;
   fault?: Fault;
+  /** A 403, which may be about this model alone. */
+  forbidden?: true;
 }
 
 const ours = (status: number, code: string, message: string, shouldRetry?: boolean): Failure => ({
@@ -59,6 +61,18 @@ const OWN_NOT_SIGNED_IN = ours(
   502,
   "provider_credential_refused",
   "The provider refused your own provider key. Replace it.",
+  false,
+);
+const FORBIDDEN = ours(
+  502,
+  "provider_credential_refused",
+  "The provider does not allow the gateway's own account this model or request. Your key is fine; tell an admin.",
+  false,
+);
+const OWN_FORBIDDEN = ours(
+  502,
+  "provider_credential_refused",
+  "The provider does not allow your own provider key this model or request. Check its permissions.",
   false,
 );
 const OWN_EXHAUSTED = ours(
@@ -121,7 +135,11 @@ function refusedBy(outcome: Outcome, status: number, dialect: Dialect, upstream:
   const error = dialect.readError(outcome.rest);
   const cause = `It answered ${status}: ${error ? scrub(error, upstream).message : "no message"}`;
   // Passed on, these would blame the tenant's key or credit.
-  if (error?.credentialRefused ?? (status === 401 || status === 403 || status === 407))
+  if (status === 403 && error?.credentialRefused === undefined) {
+    const fault = error?.code === "model_not_found" ? "unfit" : "credential_refused";
+    return { ...(upstream.own ? OWN_FORBIDDEN : FORBIDDEN), fault, forbidden: true, cause };
+  }
+  if (error?.credentialRefused ?? (status === 401 || status === 407))
     return { ...(upstream.own ? OWN_NOT_SIGNED_IN : NOT_SIGNED_IN), fault: "credential_refused", cause };
   if (error?.exhausted || status === 402) return exhausted(upstream, cause);
   const advice = outcome.headers["x-should-retry"];

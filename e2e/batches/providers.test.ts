@@ -95,7 +95,9 @@ async function setUp(
 ) {
   const id = `t${++tenants}`;
   const bill = { adminKey: ADMIN_KEY, prices: { "model-1": PRICES } };
-  const simulator = await startSimulator({ batches, simulate, bill });
+  const paths = [];
+  const onCall = (_, { path }) => paths.push(path);
+  const simulator = await startSimulator({ batches, simulate, bill, onCall });
   simulators.push(simulator);
   await stack.ok("PUT", `/providers/${id}`, {
     protocol: vendor,
@@ -121,6 +123,7 @@ async function setUp(
   return {
     id,
     client,
+    paths,
     provider: simulator.batches,
     balance: () => stack.ok("GET", `/tenants/${id}/balance`),
     /** How many lines each of the provider's batches had. */
@@ -349,6 +352,23 @@ test.concurrent(
     await tenant.untilDiscarded();
   },
 );
+
+test.concurrent("a part that reached Anthropic unrecorded is found again, and paid for once", async () => {
+  const tenant = await setUp("anthropic", "anthropic");
+  tenant.provider.hold();
+  const batch = await tenant.client.create(Array(3).fill(tenant.body));
+  // As a worker leaves it that is killed before it has the answer.
+  const forget = `
+    WITH idle AS (SELECT id FROM batches WHERE id = $1 AND claim IS NULL FOR UPDATE)
+    UPDATE batch_parts SET state = 'sending', handle = NULL WHERE batch_id IN (SELECT id FROM idle) AND state = 'sent'`;
+  await until(async () => (await stack.pg.query(forget, [batch])).rowCount === 1);
+  // Its second request there is for the list.
+  await until(() => tenant.paths.filter((path) => path === "/v1/messages/batches").length > 1);
+  tenant.provider.release();
+  expect(await tenant.finished(batch)).toEqual(answers(3));
+  expect(tenant.sizes()).toEqual([3]);
+  await tenant.expectCharged(3, BATCH_LINE);
+});
 
 test("lines at a provider stay held across a killed worker and a wiped Redis, and are charged once", async () => {
   const tenant = await setUp("openai", "openai");

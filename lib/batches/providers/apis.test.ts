@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { Agent } from "undici";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { defaultOptionsOf } from "@/lib/catalog/vendors";
+import { HOUR_MS } from "@/lib/core/time";
 import { specOf } from "@/lib/protocols/protocols";
 import { startSimulator } from "@/lib/simulator/server";
 import { BATCH_APIS, batchApiOf } from "./apis";
@@ -61,6 +62,14 @@ function submissionOf(protocol, scripts, tag = "tag") {
   return { tag, model: "m", path, headers, lines };
 }
 
+const sought = (tag, fields = {}) => ({
+  tag,
+  sinceMs: Date.now(),
+  lines: 1,
+  isTaken: async () => false,
+  ...fields,
+});
+
 async function resultsOf(api, link, handle) {
   await vi.waitFor(async () => expect((await api.poll(link, handle)).ended).toBe(true), 10_000);
   const results = [];
@@ -98,7 +107,8 @@ describe.each(Object.keys(KINDS))("%s's batch API", (protocol) => {
     expect(spec.dialect.readError(results[1].body).message).toBe("The simulator was told to fail with 400.");
 
     const submitted = simulator.batches.submitted().at(-1);
-    expect(submitted.lines[0]).toEqual({ id: "l0", body: { ...body, simulate: scripts[0] } });
+    const id = protocol === "anthropic" ? "tag-l0" : "l0";
+    expect(submitted.lines[0]).toEqual({ id, body: { ...body, simulate: scripts[0] } });
     expect(submitted.headers["anthropic-beta"]).toBe(KINDS[protocol].headers[3]);
     expect(submitted.kept).toBe(true);
     for (const step of [api.cancel, api.cancel, api.discard, api.discard]) await step(link, handle);
@@ -120,12 +130,13 @@ describe.each(Object.keys(KINDS))("%s's batch API", (protocol) => {
     },
   );
 
-  test("finds a submission by its tag, where the vendor keeps one", async () => {
+  test("finds a submission by its tag, and takes no other for it", async () => {
     const link = linkTo(protocol);
     const handle = await api.submit(link, submissionOf(protocol, [{}], "lost"));
-    await api.submit(link, submissionOf(protocol, [{}], "lost2"));
-    expect(await api.find(link, "lost", Date.now())).toBe(protocol === "anthropic" ? null : handle);
-    expect(await api.find(link, "never", Date.now())).toBeNull();
+    await resultsOf(api, link, await api.submit(link, submissionOf(protocol, [{}], "lost2")));
+    await resultsOf(api, link, handle);
+    expect(await api.find(link, sought("lost"))).toEqual({ handle });
+    expect(await api.find(link, sought("never"))).not.toHaveProperty("handle");
   });
 
   test("reports a server without the API as a refusal, and deletes the upload", async () => {
@@ -135,6 +146,21 @@ describe.each(Object.keys(KINDS))("%s's batch API", (protocol) => {
     expect(error.status).toBe(404);
     expect(/\/files\/[\w-]+$/.test(calls.at(-1).path)).toBe(protocol !== "anthropic");
   });
+});
+
+test("Anthropic's running batch may be a lost submission only if its size and time fit, and it is no other's", async () => {
+  const [api, link] = [BATCH_APIS.anthropic, linkTo("anthropic")];
+  simulator.batches.hold();
+  const handle = await api.submit(link, submissionOf("anthropic", Array(5).fill({}), "lost"));
+  const find = (fields) => api.find(link, sought("lost", { lines: 5, ...fields }));
+  expect(await find({})).toEqual({ unsure: true });
+  for (const fields of [
+    { lines: 6 },
+    { isTaken: async (each) => each === handle },
+    { sinceMs: Date.now() + 2 * HOUR_MS },
+    { sinceMs: Date.now() - 2 * HOUR_MS },
+  ])
+    expect(await find(fields)).toEqual({ unsure: false });
 });
 
 test("OpenAI's turning down a whole batch is told without the account's name", async () => {

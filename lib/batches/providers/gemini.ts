@@ -100,17 +100,17 @@ export const geminiBatches: ProviderBatchApi = {
     return `${idIn((await unlessRefused(making, () => removeFile(link, file))).name)} ${file}`;
   },
 
-  async find(link, tag, sinceMs) {
+  async find(link, { tag, sinceMs }) {
     for (const query = new URLSearchParams({ pageSize: "100" }); ;) {
       const page = await ask(link, { method: "GET", path: `${VERSION}/batches?${query}` });
       const newestFirst = objectsIn(page.operations);
       for (const { name, metadata } of newestFirst) {
         const [mark, file] = String(fieldsIn(metadata).displayName).split(" ");
-        if (mark === tag) return `${idIn(name)} ${idIn(file)}`;
+        if (mark === tag) return { handle: `${idIn(name)} ${idIn(file)}` };
       }
       const lastMs = Date.parse(String(fieldsIn(newestFirst.at(-1)?.metadata).createTime));
       const next = textIn(page.nextPageToken);
-      if (!next || !(lastMs >= sinceMs - CLOCK_SLACK_MS)) return null;
+      if (!next || !(lastMs >= sinceMs - CLOCK_SLACK_MS)) return {};
       query.set("pageToken", next);
     }
   },

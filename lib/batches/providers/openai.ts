@@ -90,14 +90,14 @@ export const openaiBatches: ProviderBatchApi = {
     return idIn((await unlessRefused(making, () => removeFile(link, json.input_file_id))).id);
   },
 
-  async find(link, tag, sinceMs) {
+  async find(link, { tag, sinceMs }) {
     for (let query: object = { limit: 100 }; ;) {
       const page = await ask(link, at(link, "GET", "/batches", query));
       const newestFirst = objectsIn(page.data);
       const found = newestFirst.find(({ metadata }) => fieldsIn(metadata).sluice === tag);
-      if (found) return idIn(found.id);
+      if (found) return { handle: idIn(found.id) };
       const last = newestFirst.at(-1);
-      if (!page.has_more || !(Number(last?.created_at) * SECOND_MS >= sinceMs - CLOCK_SLACK_MS)) return null;
+      if (!page.has_more || !(Number(last?.created_at) * SECOND_MS >= sinceMs - CLOCK_SLACK_MS)) return {};
       query = { ...query, after: idIn(last?.id) };
     }
   },

@@ -25,6 +25,22 @@ export interface Submission {
   lines(): AsyncIterable<{ id: string; body: Buffer }>;
 }
 
+/** A submission whose answer was lost. */
+export interface Sought {
+  tag: string;
+  /** It was not sent before this. */
+  sinceMs: number;
+  lines: number;
+  /** Whether a batch is known to be another submission's. */
+  isTaken(handle: string): Promise<boolean>;
+}
+
+/** Without a handle, `unsure` says that a batch may yet turn out to be it. */
+export interface Found {
+  handle?: string;
+  unsure?: boolean;
+}
+
 export interface Progress {
   ended: boolean;
   /** As far as the provider says. */
@@ -61,8 +77,7 @@ export interface ProviderBatchApi {
   /** How much of `mostLines` a line takes, where that is not always 1. */
   weightOf?(path: string, sequences: number): number;
   submit(link: Link, submission: Submission): Promise<string>;
-  /** For a submission whose answer was lost. Null if there is none, or no way to tell. */
-  find(link: Link, tag: string, sinceMs: number): Promise<string | null>;
+  find(link: Link, sought: Sought): Promise<Found>;
   poll(link: Link, handle: string): Promise<Progress>;
   /** Once it has ended; in any order. */
   results(link: Link, handle: string): AsyncIterable<ProviderResult>;

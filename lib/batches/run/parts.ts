@@ -30,6 +30,10 @@ export function partsOf({ id }: Batch): Promise<BatchPart[]> {
   return db().batchPart.findMany({ where: { batchId: id, discardAt: null }, orderBy: { createdAt: "asc" } });
 }
 
+export async function isHandleOfPart(handle: string): Promise<boolean> {
+  return (await db().batchPart.count({ where: { handle } })) > 0;
+}
+
 /** One for all the lines that the same budgets cover. Naming no scope, it takes no slot. */
 function mergedHolds(lines: HeldLine[]): Hold[] {
   const merged = new Map<string, Hold>();

@@ -6,7 +6,7 @@ import type { BatchPart } from "@/lib/stores/generated/client";
 import { BATCH_APIS } from "../providers/apis";
 import { ProviderRefused, type Link, type ProviderBatchApi } from "../providers/types";
 import { PartLines } from "./part-lines";
-import { endPart, notePart, PART_PATIENCE_MS } from "./parts";
+import { endPart, isHandleOfPart, notePart, PART_PATIENCE_MS } from "./parts";
 import { unwantedBatches, withoutBatchApi } from "./route";
 import { meaningOf } from "./turned-down";
 import type { Turn } from "./turn";
@@ -33,7 +33,15 @@ class Tending {
   async send(): Promise<void> {
     const { turn, part, link, api } = this;
     const tried = part.state === "sending";
-    let handle = tried ? await api.find(link, part.id, part.createdAt.getTime()) : null;
+    const sought = {
+      tag: part.id,
+      sinceMs: part.createdAt.getTime(),
+      lines: part.lines,
+      isTaken: isHandleOfPart,
+    };
+    const found = tried ? await api.find(link, sought) : {};
+    if (found.unsure && !turn.ending && !this.isLate) return;
+    let { handle } = found;
     if (!handle) {
       const submission = turn.ending ? null : await this.lines.submission();
       if (!submission) return endPart(turn.batch, part);

@@ -1,7 +1,10 @@
+import { createHash } from "node:crypto";
 import { seededRandom } from "./random";
 
 const TOOLS = 20;
 const TURNS = 50;
+const SHORT_MESSAGES = 1600;
+const IMAGE_BYTES = 150_000;
 
 const WORDS = (
   "the a of to and in that is for with this not it be when should before after because test build request " +
@@ -59,4 +62,25 @@ export function agentConversation(): { tools: object[]; messages: object[] } {
   }
   const system = { role: "system", content: several(40, 41, sentence).join("\n") };
   return { tools, messages: [system, ...Array.from({ length: TURNS }, turn).flat()] };
+}
+
+/** A chat of about 200 KB in which no message is long. */
+export function longChat(): { messages: object[] } {
+  const random = seededRandom("chat");
+  const word = (): string => WORDS[Math.floor(random() ** 4 * WORDS.length)]!;
+  const messages = Array.from({ length: SHORT_MESSAGES }, (_, index) => ({
+    role: index % 2 === 0 ? "user" : "assistant",
+    content: Array.from({ length: 3 + Math.floor(random() * 32) }, word).join(" "),
+  }));
+  return { messages };
+}
+
+/** A question about a picture, which is 200 KB as a data URL. */
+export function pictureQuestion(): { messages: object[] } {
+  const picture = createHash("shake256", { outputLength: IMAGE_BYTES }).digest("base64");
+  const content = [
+    { type: "text", text: "What is the total on this receipt?" },
+    { type: "image_url", image_url: { url: `data:image/jpeg;base64,${picture}` } },
+  ];
+  return { messages: [{ role: "user", content }] };
 }

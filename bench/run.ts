@@ -17,7 +17,7 @@ import type { Plan } from "./rounds";
 import { measureSpeed } from "./speed";
 import { saveChart } from "./svg";
 import { drawTargets } from "./target-chart";
-import { verdicts, type Verdict } from "./targets";
+import { verdictsOf, type Verdict } from "./targets";
 
 const { values: options } = parseArgs({
   options: {
@@ -41,14 +41,16 @@ const plan: Plan = {
 /** The targets of the gateway's speed. */
 const charted: Verdict[] = [];
 
-/** Runs the sections whose titles include `only`. */
-async function measureAll(only: string, folder: string): Promise<void> {
-  const first = verdicts.length;
+async function measureGateway(only: string, folder: string): Promise<void> {
   await measureSpeed(only, plan, join(folder, "speed"));
   await measureNextMount(only, plan, join(folder, "next"));
   await measureRestart(only, plan, join(folder, "restart"));
   await measureManyTenants(only, plan, join(folder, "tenants"));
-  charted.push(...verdicts.slice(first));
+}
+
+/** Runs the sections whose titles include `only`. */
+async function measureAll(only: string, folder: string): Promise<void> {
+  charted.push(...(await verdictsOf(() => measureGateway(only, folder))));
   await measureProfile({ ...options, only }, plan, join(folder, "profile"));
   await measureFairness({ ...options, only }, join(folder, "fairness"));
   await measureImport(only, join(folder, "import"));

@@ -10,6 +10,8 @@ import {
   agentWorkload,
   ENDPOINTS,
   escapedWorkload,
+  longChatWorkload,
+  pictureWorkload,
   translatedWorkload,
   workloadsOf,
   type Workload,
@@ -98,9 +100,9 @@ function sections(): Section[] {
   ];
   return [
     ratesSection(small, 10, peers),
-    ratesSection(large, 5, peers),
-    ratesSection(agentWorkload(), 5, peers),
-    ratesSection(escapedWorkload(), 5, peers),
+    ...[large, agentWorkload(), escapedWorkload(), longChatWorkload(), pictureWorkload()].map((workload) =>
+      ratesSection(workload, 5, peers),
+    ),
     ratesSection(translatedWorkload(), 3, translating),
     [`Gateways: ${lone.name}`, (field) => compareLatency(field, lone)],
     ...inEachProtocol(streams).map(streamsSection),

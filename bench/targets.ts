@@ -18,8 +18,14 @@ export interface Verdict {
   reached: number;
 }
 
-/** All of this run's, in order. */
-export const verdicts: Verdict[] = [];
+const verdicts: Verdict[] = [];
+
+/** The verdicts that `measure` prints, in order. */
+export async function verdictsOf(measure: () => Promise<void>): Promise<Verdict[]> {
+  verdicts.length = 0;
+  await measure();
+  return [...verdicts];
+}
 
 /** One line, which begins with the verdict. */
 export function printTarget(what: string, figure: number, bound: Bound): void {

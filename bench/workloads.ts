@@ -1,5 +1,5 @@
 import type { Protocol } from "@/lib/contracts/documents";
-import { agentConversation } from "./conversation";
+import { agentConversation, longChat, pictureQuestion } from "./conversation";
 
 /** What the provider reports for every call. */
 export const INPUT_TOKENS = 250;
@@ -110,6 +110,10 @@ export function escapedWorkload(): Workload {
   const body = Buffer.from(plain.body.toString().replace(/[\u0080-\uffff]/g, escape));
   return { ...plain, name: "200 KB of that conversation, escaped", body };
 }
+
+export const longChatWorkload = (): Workload => chatWith("200 KB of short messages", longChat());
+
+export const pictureWorkload = (): Workload => chatWith("200 KB with a picture", pictureQuestion());
 
 export const translatedWorkload = (): Workload =>
   chatWith("translated calls", { model: modelOf("anthropic") });

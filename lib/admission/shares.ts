@@ -17,7 +17,7 @@ export type Amounts = [requests: number, inputTokens: number, outputTokens: numb
 
 /** A tenant's way into some pools, as JSON for the scripts. */
 export interface EncodedShare {
-  /** Without its closing brace. */
+  /** The name of its clock, its lane and its weight. */
   own: string;
   pools: string;
 }
@@ -50,7 +50,7 @@ export function poolNamed(name: string): PoolName {
 /** Done once per tenant and route. The pool of the model or its group comes last. */
 export function encodeShare(tenant: string, lane: Lane, weight: number, pools: Pool[]): EncodedShare {
   return {
-    own: JSON.stringify({ clock: `${lane}:${tenant}`, lane, weight }).slice(0, -1),
+    own: JSON.stringify([`${lane}:${tenant}`, lane, weight]),
     pools: JSON.stringify(
       pools.map((pool) => ({
         name: nameOf(pool),
@@ -72,7 +72,7 @@ export function placeIn<Item>(list: Map<Item, number>, item: Item): number {
 /** The members of a message that the scripts' `readShares` takes. */
 export function listShares(shares: Iterable<EncodedShare>): string {
   const pools = new Map<string, number>();
-  const listed = Array.from(shares, (share) => `${share.own},"pools":${placeIn(pools, share.pools)}}`);
+  const listed = Array.from(shares, (share) => `[${share.own},${placeIn(pools, share.pools)}]`);
   return `"shares":[${listed}],"pools":[${[...pools.keys()]}]`;
 }
 

@@ -92,6 +92,7 @@ export class Gateway extends Host {
     // Counts wait in memory while Redis is away, so the refusals that its absence causes are left out.
     this.refusals.note(call, refusal, this.admission.ready);
     call.refusalCode = refusal.code;
+    if (!call.caller) this.overload.noteRequest("stranger");
     // Only now does the call have the id that its client gets.
     if (refusal !== error) log.error({ callId: call.id, error }, "A call failed inside the gateway");
     try {

@@ -39,6 +39,16 @@ test("lag sheds the tenants that have the most, and nobody while few calls are o
   expect(flood(overload, "busy", 500)).toBe(500);
 });
 
+test("lag sheds no tenant while most requests come without a good key", () => {
+  const overload = new Overload({ calls: 15_000, bytes: 1 }, { sustained: true });
+  const arrive = (from, count) => Array.from({ length: count }, () => overload.noteRequest(from));
+  arrive("tenant", 50_000);
+  arrive("stranger", 5000);
+  expect(flood(overload, "busy", 500)).toBe(500);
+  arrive("tenant", 2000);
+  expect(overload.causeToShed(overload.of("busy"), 0)).toBe("lag");
+});
+
 test.each([
   ["its own work, for seconds", Array(8).fill([500, 490]), true],
   ["one long stall", [[20_000, 20_000]], false],

@@ -10,6 +10,8 @@ import type { Client } from "./transport";
 const TIMES_FREE = 4;
 /** With so few calls open, lag has some other cause, which shedding would not cure. */
 const FEW_CALLS = 128;
+/** How far back, in requests, it is told whether strangers outnumber tenants. */
+const MOST_STRANGERS_AHEAD = 1000;
 /** Every tenant may hold this much, whatever the others do. */
 const FEW_BYTES = 64 * 1024;
 
@@ -31,6 +33,7 @@ export class Overload {
   private readonly tenants = new Map<string, Holding>();
   private busyTenants = 0;
   private excessBytes = 0;
+  private strangersAhead = 0;
   private warnedAtMs = -Infinity;
 
   constructor(
@@ -54,13 +57,19 @@ export class Overload {
     this.total.bytes += bytes;
   }
 
+  /** While most requests are strangers', without a good key, lag is their doing and no tenant is shed for it. */
+  noteRequest(from: "tenant" | "stranger"): void {
+    const ahead = this.strangersAhead + (from === "stranger" ? 1 : -1);
+    this.strangersAhead = Math.max(-MOST_STRANGERS_AHEAD, Math.min(MOST_STRANGERS_AHEAD, ahead));
+  }
+
   /** Why a tenant that has `own` cannot begin a call with a body of `bytes`, if it cannot. */
   causeToShed(own: Amount, bytes: number): Cause | undefined {
     const { calls } = this.total;
     if (own.calls >= TIMES_FREE * (this.most.calls - calls)) return "open_calls";
     if (!this.hasRoom(own, bytes)) return "memory";
-    if (this.lag.sustained && calls > FEW_CALLS && own.calls >= calls / this.busyTenants) return "lag";
-    return undefined;
+    const tenantsLag = this.lag.sustained && calls > FEW_CALLS && this.strangersAhead <= 0;
+    return tenantsLag && own.calls >= calls / this.busyTenants ? "lag" : undefined;
   }
 
   hasRoom(own: Amount, bytes: number): boolean {
@@ -92,6 +101,7 @@ export class Footprint {
   /** Throws the refusal of a call that is shed. */
   enter(tenantId: string, expectedBytes: number): void {
     if (this.own) return;
+    this.overload.noteRequest("tenant");
     const own = this.overload.of(tenantId);
     const cause = this.overload.causeToShed(own, expectedBytes);
     if (cause) this.overload.shed(cause, tenantId);

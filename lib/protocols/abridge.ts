@@ -10,11 +10,14 @@ const KEPT_BYTES = 64;
 const ESCAPE_BYTES = 6;
 const [LETTER_U, ZERO, ONE, SEVEN] = [0x75, 0x30, 0x31, 0x37];
 /** No reader sends on or interprets what these top-level fields hold under these names. */
-export const PROMPT_FIELDS = "messages input contents system instructions systemInstruction tools".split(" ");
-const TEXT_NAMES =
-  "content text input output system instructions data url image_url file_data arguments description".split(
-    " ",
-  );
+export const PROMPT_FIELDS = [
+  ...["messages", "input", "contents", "tools"],
+  ...["system", "instructions", "systemInstruction"],
+];
+const TEXT_NAMES = [
+  ...["content", "text", "input", "output", "system", "instructions", "arguments", "description"],
+  ...["data", "url", "image_url", "file_data"],
+];
 
 /** Secret, so that no text holds it by chance or design. */
 const MARK = `~${randomBytes(9).toString("hex")}~`;
@@ -33,6 +36,7 @@ export interface LongString extends Span {
   name: Span;
 }
 
+/** Compares bytes, since decoding each name would cost more than the rest of its cut. */
 function isAmong(names: string[], bytes: Buffer, { start, end }: Span): boolean {
   return names.some((name) => {
     let at = 0;

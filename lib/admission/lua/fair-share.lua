@@ -77,7 +77,10 @@ end
 -- Tenants have their pools in common, so a message lists those once, and its shares give their place.
 local function readShares(text)
   local message = cjson.decode(text)
-  for _, share in ipairs(message.shares) do share.pools = message.pools[share.pools] end
+  for i, listed in ipairs(message.shares) do
+    local clock, lane, weight = unpack(listed[1])
+    message.shares[i] = { clock = clock, lane = lane, weight = weight, pools = message.pools[listed[2]] }
+  end
   return message
 end
 

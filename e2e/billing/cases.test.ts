@@ -316,6 +316,27 @@ test("debt is cleared oldest first, so a later write-off takes nothing from the 
   expect((await stack.ok("GET", `${path}/grants`)).items[0]).toMatchObject({ paid: "10", expiresAt: null });
 });
 
+test("a debt that another call's refund paid does not count as a later write-off", async () => {
+  const { id, call } = await newTenant();
+  const path = `/tenants/${id}`;
+  const [paid, owed, lost] = [0, 1, 2].map((hours) =>
+    call(10n * ONE, { id: newCallId(START + hours * HOUR_MS) }),
+  );
+  const refundOf = async (each) =>
+    refund(await stack.ok("POST", `${path}/cases`, { calls: [each.id], reason: "Why?" }), "10");
+  await stack.ok("POST", `${path}/payments`, { amount: "10" });
+  await bookCalls([paid, owed]);
+  await refundOf(paid);
+  await bookCalls([lost]);
+  await stack.ok("POST", `${path}/write-offs`, { amount: "10", note: "Lost" });
+  const balances = [];
+  for (const each of [owed, lost]) {
+    await refundOf(each);
+    balances.push((await stack.ok("GET", `${path}/balance`)).balance);
+  }
+  expect(balances).toEqual(["10", "10"]);
+});
+
 test("above the set amount a refund waits for another person, however it is split", async () => {
   const tenant = await tenantWith([100n * ONE, 100n * ONE]);
   const [first, second] = [

@@ -17,6 +17,7 @@ interface SourceRow extends Record<"before" | "after", string> {
 /**
  * A call counts as its entries do, and an entry as the grants that it drew on. What it left as debt counts as whatever
  * cleared that, the oldest debt first. Refunds and corrections take debt out of the queue, and so clear nobody's.
+ * A debt never counts as what came after the tenant had owed nothing.
  */
 function sourcesOf(account: Account, calls: CallSet, given: Prisma.Sql): Prisma.Sql {
   const { tenantId, debt, seq } = account;
@@ -39,22 +40,24 @@ function sourcesOf(account: Account, calls: CallSet, given: Prisma.Sql): Prisma.
         amount + (SELECT coalesce(sum(by), 0) FROM unnest(moved) AS by) AS owed
       FROM shares JOIN entries USING (seq) WHERE tenant_id = ${tenantId}),
     since AS (SELECT min(seq) AS seq FROM charges WHERE owed > 0),
+    -- Nothing was owed after one that "settles".
     clearings AS MATERIALIZED (
       SELECT *, sum(amount) OVER (ORDER BY seq) AS upto FROM (
-        SELECT seq, entries.amount - coalesce(moved[1], 0) AS amount, id, false AS written_off
+        SELECT seq, CASE WHEN grants.kind IN ('refund', 'correction') THEN 0 ELSE entries.amount - coalesce(moved[1], 0) END AS amount,
+          id, false AS written_off, moved[1] IS NOT NULL OR balance_after = 0 AS settles
         FROM grants JOIN entries ON (entries.tenant_id, seq) = (grants.tenant_id, entry_seq)
-        WHERE grants.tenant_id = ${tenantId} AND entry_seq > (SELECT seq FROM since) AND grants.kind NOT IN ('refund', 'correction')
+        WHERE grants.tenant_id = ${tenantId} AND entry_seq > (SELECT seq FROM since) AND entries.amount > coalesce(moved[1], 0)
         UNION ALL
-        SELECT seq, amount, NULL, true FROM entries
+        SELECT seq, amount, NULL, true, balance_after = 0 FROM entries
         WHERE tenant_id = ${tenantId} AND kind = 'write_off' AND seq > (SELECT seq FROM since)
-        UNION ALL SELECT ${seq + 1n}::bigint, ${debt}::bigint, NULL, false) AS later
-      WHERE amount > 0),
+        UNION ALL SELECT ${seq + 1n}::bigint, ${debt}::bigint, NULL, false, true) AS later),
     -- Each debt's stretch of all that was cleared. It waited behind what the balance shows to have been owed already.
     debts AS MATERIALIZED (
       SELECT share_before * owed / amount AS share_before, share_after * owed / amount AS share_after,
         greatest(before, high - owed) AS low, high
       FROM charges, LATERAL (
-        SELECT coalesce(max(upto) FILTER (WHERE clearings.seq < charges.seq), 0) AS before, max(upto) AS total FROM clearings) AS cleared,
+        SELECT coalesce(max(upto) FILTER (WHERE clearings.seq < charges.seq), 0) AS before,
+          min(upto) FILTER (WHERE settles AND clearings.seq > charges.seq) AS total FROM clearings) AS cleared,
         LATERAL (SELECT least(before + greatest(owed, -balance_after), total) AS high) AS placed
       WHERE owed > 0),
     parts AS MATERIALIZED (

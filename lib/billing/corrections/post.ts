@@ -25,7 +25,7 @@ interface Posted {
   words: string;
 }
 
-/** What had paid for its overcharged calls. */
+/** What had paid for its overcharged calls. One that has just been retired counts as still owed. */
 async function sourcesOf({ correctionId, tenantId }: CorrectionEffect, account: Account): Promise<Source[]> {
   const sources: Source[] = [];
   for (let after: string | undefined; ;) {
@@ -40,8 +40,8 @@ async function sourcesOf({ correctionId, tenantId }: CorrectionEffect, account: 
     const span = { fromMs: timeOfCall(first), toMs: timeOfCall(last) + 1 };
     const given = Prisma.sql`
       SELECT id, entry_seq, charge, -amount AS amount
-      FROM correction_parts, unnest(call_ids, amounts) AS changed(id, amount),
-        LATERAL (SELECT entry_seq, charge FROM calls WHERE id = changed.id OFFSET 0) AS call
+      FROM correction_parts, unnest(call_ids, amounts) AS changed(id, amount)
+        LEFT JOIN LATERAL (SELECT entry_seq, charge FROM calls WHERE id = changed.id OFFSET 0) AS call ON true
       WHERE correction_id = ${correctionId} AND tenant_id = ${tenantId}
         AND first_call BETWEEN ${first}::uuid AND ${last}::uuid AND amount < 0`;
     sources.push(...(await readSources(db(), account, span, given)));

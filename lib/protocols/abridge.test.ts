@@ -33,7 +33,7 @@ const longText = fc
     minLength: 1,
     maxLength: 4,
   })
-  .chain((pieces) => fc.constantFrom(60, 300, 5000).map((times) => pieces.join("").repeat(times)));
+  .chain((pieces) => fc.constantFrom(1, 9, 60, 300, 5000).map((times) => pieces.join("").repeat(times)));
 
 test.each(Object.keys(BODIES))(
   "%s measures long texts from above, and can count and send them whole",

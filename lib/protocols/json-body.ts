@@ -1,7 +1,7 @@
 import { isAscii, isUtf8, transcode } from "node:buffer";
 import { Refusal } from "@/lib/core/refusals";
 import { cleanText } from "@/lib/core/text";
-import { Abridgement, LONG_STRING_BYTES, PROMPT_FIELDS, type LongString } from "./abridge";
+import { Abridgement, LEAST_CUT_BYTES, PROMPT_FIELDS } from "./abridge";
 import {
   CLOSE_BRACE,
   CLOSE_BRACKET,
@@ -41,7 +41,7 @@ const followsName = (bytes: Buffer, nameEnd: number, start: number): boolean =>
   (start === nameEnd + 1 || (start === nameEnd + 2 && bytes[nameEnd + 1] === SPACE));
 
 /** Enforces the limits and finds the members. Whether the bytes are valid JSON is left to the parser. */
-function scanMembers(bytes: Buffer, longStrings?: LongString[]): Member[] {
+function scanMembers(bytes: Buffer, abridgement?: Abridgement): Member[] {
   const members: Member[] = [];
   let open: Member | null = null;
   let depth = 0;
@@ -54,10 +54,8 @@ function scanMembers(bytes: Buffer, longStrings?: LongString[]): Member[] {
     if (byte === QUOTE) {
       const start = at;
       at = closingQuote(bytes, at + 1);
-      if (at - start > LONG_STRING_BYTES && open && followsName(bytes, stringEnd, start)) {
-        const field = { start: open.nameStart, end: open.nameEnd };
-        longStrings?.push({ start, end: at + 1, field, name: { start: stringStart, end: stringEnd } });
-      }
+      if (abridgement && at - start > LEAST_CUT_BYTES && open && followsName(bytes, stringEnd, start))
+        abridgement.consider(open.nameStart, stringStart, start + 1, at);
       stringStart = start;
       stringEnd = at + 1;
     } else if (byte === COLON) {
@@ -112,15 +110,14 @@ export class JsonBody {
   private abridgement: Abridgement | undefined;
   private readonly members = new Map<string, Member>();
 
-  /** With `abridged`, the long strings of a prompt are good only for `sizeOf` and `restore`. */
+  /** With `abridged`, the texts of a prompt are good only for `sizeOf` and `restore`. */
   constructor(
     private bytes: Buffer,
     abridged = false,
   ) {
-    const longStrings = abridged && bytes.length >= ABRIDGED_FROM_BYTES ? [] : undefined;
-    const members = scanMembers(bytes, longStrings);
+    if (abridged && bytes.length >= ABRIDGED_FROM_BYTES) this.abridgement = new Abridgement(bytes);
+    const members = scanMembers(bytes, this.abridgement);
     if (!isUtf8(bytes)) throw new Refusal("invalid_request", "The body is not valid UTF-8.");
-    this.abridgement = longStrings && new Abridgement(bytes, longStrings);
     const parsed = this.abridgement?.toBytes() ?? bytes;
     const asciiBytes = isAscii(parsed);
     // Node's own transcoder is nearly twice as quick as the engine's decoder.

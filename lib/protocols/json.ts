@@ -1,3 +1,5 @@
+import { BACKSLASH, isEscaped } from "./escapes";
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -21,15 +23,8 @@ export const OPEN_BRACKET = 0x5b;
 export const CLOSE_BRACKET = 0x5d;
 export const OPEN_BRACE = 0x7b;
 export const CLOSE_BRACE = 0x7d;
-export const BACKSLASH = 0x5c;
 /** Up to this many bytes, a loop is quicker than a call into native code. */
 const SHORT_STRING_BYTES = 24;
-
-export function isEscaped(bytes: Buffer, at: number): boolean {
-  let backslashes = 0;
-  while (bytes[at - backslashes - 1] === BACKSLASH) backslashes++;
-  return backslashes % 2 === 1;
-}
 
 /** The offset of the quote that closes the string whose text begins at `start`, or else the length of `bytes`. */
 export function closingQuote(bytes: Buffer, start: number): number {

@@ -64,7 +64,7 @@ export function translate(endpoint: string, body: Buffer, incoming: Incoming, to
   const client = CLIENTS[endpoint]!;
   const target = TARGETS[to];
   const fields = parseExact(body.toString());
-  // The first reading did not look inside long strings.
+  // The first reading did not look inside the texts.
   if (!fields) throw NOT_JSON;
   const conversation = Fields.read(fields, "", client.read);
   if (

@@ -58,7 +58,16 @@ async function errorOf(response: Response): Promise<SluiceError> {
     : new SluiceError("unavailable", `The server answered with status ${response.status}.`);
 }
 
+/** An address cannot hold these, so the request would reach another route. */
+function checkParams({ params = {} }: AnyInput): void {
+  for (const [name, value] of Object.entries(params)) {
+    if (/^\.{0,2}$/.test(value))
+      throw new SluiceError("invalid_request", `${name} must not be ${value ? `"${value}"` : "empty"}`, name);
+  }
+}
+
 async function send(options: ClientOptions, endpoint: Endpoint, input: AnyInput): Promise<unknown> {
+  checkParams(input);
   const response = await fetch((options.origin ?? "") + pathOf(endpoint, input), {
     method: endpoint.method,
     headers: filledIn({

@@ -22,11 +22,16 @@ export function useFault(name: string): string | undefined {
   return get<object, string | undefined>(useFormState().errors, `${name}.message`);
 }
 
-export function TextField({ name, label, hint, className, ...input }: Named & InputProps): ReactNode {
+interface TextFieldProps extends Named, Omit<InputProps, "name"> {
+  /** Turns what is typed into the form's value. */
+  setValueAs?: (text: string) => string;
+}
+
+export function TextField({ name, label, hint, className, setValueAs, ...input }: TextFieldProps): ReactNode {
   const { register } = useFormContext();
   return (
     <Field label={label} hint={hint} className={className} error={useFault(name)}>
-      {(control) => <Input {...control} {...input} {...register(name)} />}
+      {(control) => <Input {...control} {...input} {...register(name, { setValueAs })} />}
     </Field>
   );
 }

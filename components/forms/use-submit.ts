@@ -3,8 +3,8 @@ import type { FormEvent } from "react";
 import type { FieldValues, Path, UseFormReturn } from "react-hook-form";
 import { toast } from "sonner";
 import { ZodError } from "zod";
-import { capitalise } from "@/components/format/words";
 import { isSluiceError } from "@/lib/core/errors";
+import { faultText } from "./fault-text";
 
 function faultsOf(error: Error): { field: string; message: string }[] {
   if (error instanceof ZodError)
@@ -35,8 +35,8 @@ function showFaults<Values extends FieldValues>(
   for (const { field, message } of faults) {
     if (names.includes(field)) {
       unfold(element.elements[names.indexOf(field)]);
-      const bare = message.startsWith(`${field} must`) ? message.slice(field.length + 1) : message;
-      form.setError(field as Path<Values>, { message: capitalise(bare) }, { shouldFocus: field === first });
+      const fault = { message: faultText(field, message) };
+      form.setError(field as Path<Values>, fault, { shouldFocus: field === first });
     } else {
       form.setError("root", { message: error instanceof ZodError ? `${field} ${message}` : message });
     }

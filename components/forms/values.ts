@@ -17,6 +17,12 @@ export function toWhole(text: string): number {
   return /^(\d+|\d{1,3}(,\d{3})+)$/.test(text.trim()) ? Number(text.replaceAll(",", "")) : NaN;
 }
 
+/** Takes an amount as the pages show it, such as "1,250.50". Anything else is left for the contract to refuse. */
+export function plainAmount(text: string | null | undefined): string {
+  const bare = toText(text).trim();
+  return /^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(bare) ? bare.replaceAll(",", "") : bare;
+}
+
 export function wholeOrNull(text: string): number | null {
   return text.trim() ? toWhole(text) : null;
 }

@@ -114,7 +114,12 @@ test("a grant whose answer was lost is not made twice, and every digit of a bala
   await expect(balance).toContainText("$123,456,789.000000001");
 
   await press(page, "Grant credit");
-  await fill(dialog, { Amount: "123456789.000000001" });
+  await fill(dialog, { Amount: "12,5" });
+  await press(dialog, "Grant credit");
+  await expect(dialog.getByLabel("Amount")).toHaveAccessibleDescription(
+    "Must be a number such as 2.50, from 0 to 999,999,999, with at most 9 decimals",
+  );
+  await fill(dialog, { Amount: "123,456,789.000000001" });
   await submit(page, "Grant credit");
   await expect(balance).toContainText("$246,913,578.000000002");
 });

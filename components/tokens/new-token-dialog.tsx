@@ -14,8 +14,10 @@ import { grantableScopes, type NewToken, tokenInput } from "@/lib/contracts/toke
 
 const LIFETIMES_IN_DAYS = [7, 30, 90, 365];
 
+const subjectOf = (scope: Permission): string => scope.split(":")[0]!;
+
 function ScopeFields({ tenant }: { tenant?: string }): ReactNode {
-  const offered = grantableScopes(usePrincipal(), tenant).sort();
+  const offered = grantableScopes(usePrincipal(), tenant);
   const { field, fieldState } = useController<{ scopes: Permission[] }, "scopes">({ name: "scopes" });
   const toggle = (scope: Permission, on: boolean): void =>
     field.onChange(offered.filter((each) => (each === scope ? on : field.value.includes(each))));
@@ -32,22 +34,30 @@ function ScopeFields({ tenant }: { tenant?: string }): ReactNode {
           None
         </Button>
       </div>
-      <div className="grid grid-cols-2 gap-2 sm:grid-cols-3">
-        {offered.map((scope) => (
-          <Checkbox
-            key={scope}
-            name="scopes"
-            label={scope}
-            checked={field.value.includes(scope)}
-            onChange={({ target }) => toggle(scope, target.checked)}
-          />
-        ))}
-      </div>
       {fieldState.error && (
         <p role="alert" className="text-xs text-bad">
           {fieldState.error.message}
         </p>
       )}
+      <div className="gap-x-8 sm:columns-2">
+        {[...new Set(offered.map(subjectOf))].sort().map((subject) => (
+          <div key={subject} className="flex h-8 break-inside-avoid items-center gap-3 border-b">
+            <span className="w-26 shrink-0 font-mono text-xs">{subject}</span>
+            {offered
+              .filter((scope) => subjectOf(scope) === subject)
+              .map((scope) => (
+                <Checkbox
+                  key={scope}
+                  name="scopes"
+                  label={scope.slice(subject.length + 1)}
+                  aria-label={scope}
+                  checked={field.value.includes(scope)}
+                  onChange={({ target }) => toggle(scope, target.checked)}
+                />
+              ))}
+          </div>
+        ))}
+      </div>
     </FieldGroup>
   );
 }

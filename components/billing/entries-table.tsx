@@ -53,11 +53,12 @@ function CaseLink({ entry, children }: { entry: Entry; children: string }): Reac
 
 function EntryDialog({ entry, onClose }: { entry: Entry; onClose: () => void }): ReactNode {
   const inPortal = useInPortal();
+  const effect = adds(entry) ? "Added to the balance" : "Taken from the balance";
   return (
     <Dialog
       wide
       title={`${ENTRY_LABELS[entry.kind]} #${entry.seq}`}
-      description={`From ${entry.debit} to ${entry.credit}`}
+      description={inPortal ? `${effect}.` : `${effect}. Debit: ${entry.debit}. Credit: ${entry.credit}.`}
       onClose={onClose}
     >
       <DialogBody>

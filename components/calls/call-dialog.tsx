@@ -7,9 +7,9 @@ import { CallExplanation } from "./call-explanation";
 
 export function CallDialog({ id, onClose }: { id: string; onClose: () => void }): ReactNode {
   const description = (
-    <>
-      <Mono>{id}</Mono> · <TextLink href={useScope().href(`/calls/${id}`)}>Open as a page</TextLink>
-    </>
+    <span className="flex flex-wrap items-baseline gap-x-3">
+      <Mono>{id}</Mono> <TextLink href={useScope().href(`/calls/${id}`)}>Open as a page</TextLink>
+    </span>
   );
   return (
     <Dialog wide title="Call" description={description} onClose={onClose}>

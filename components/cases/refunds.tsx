@@ -56,7 +56,7 @@ function RefundDialog({ id, onClose }: { id: string; onClose: () => void }): Rea
       {error && <Notice tone="bad">{error.message}</Notice>}
       <Facts>
         <Fact label="Charged">{figure(data?.charged)}</Fact>
-        <Fact label="Refunded in any case">{figure(data?.refunded)}</Fact>
+        <Fact label="Refunded so far">{figure(data?.refunded)}</Fact>
         <Fact label="Can be refunded">{figure(data?.standing)}</Fact>
       </Facts>
       <AmountField

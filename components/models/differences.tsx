@@ -95,7 +95,7 @@ function ReviewDialog({ differences, date, onClose }: ReviewProps): ReactNode {
       wide
       title="Differences from the catalogue"
       description={`Its data is of ${date}. Accepted prices bind the next call, and the old ones stay in the history.`}
-      submitLabel={`Accept ${countOf(chosen.length, "route")}`}
+      submitLabel={chosen.length > 0 ? `Accept ${countOf(chosen.length, "route")}` : "Accept"}
       done="Accepted the catalogue's prices"
       form={form}
       save={save}

@@ -94,7 +94,7 @@ export function OfferDialog({ provider, offer, create, ...dialog }: OfferDialogP
       {...dialog}
       title={`Models of ${provider}`}
       description={`Prices per million tokens, from the catalogue of ${formatUtcDate(offer.catalogue.date)}. Check them against your contract.`}
-      submitLabel={create ? `Create with ${models}` : `Add ${models}`}
+      submitLabel={create ? `Create with ${models}` : `Add ${chosen.length > 0 ? models : "models"}`}
       done={chosen.length > 0 ? `Added ${models}` : undefined}
       form={form}
       save={save}

@@ -118,13 +118,13 @@ export function AutomaticSection(): ReactNode {
   const params = { tenant: useTenantId() };
   const [dialog, opener] = useDialog();
   const turnOff = opener(ConfirmDialog, {
-    title: "Turn automatic top-up off",
+    title: "Turn automatic top-up off?",
     description: "Calls are refused once the credit runs out. The card stays saved.",
     submitLabel: "Turn off",
     save: () => api.deleteAutomaticTopUp({ params }),
   });
   const remove = opener(ConfirmDialog, {
-    title: "Remove the card",
+    title: "Remove the card?",
     description: "This also turns automatic top-up off.",
     submitLabel: "Remove card",
     save: () => api.deleteCard({ params }),

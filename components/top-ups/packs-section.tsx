@@ -42,7 +42,11 @@ function PackDialog({ pack, onClose }: { pack?: Pack; onClose: () => void }): Re
   return (
     <FormDialog
       {...editorWords("pack", pack?.id)}
-      description="A change pauses the automatic top-ups that buy this pack, until their tenants agree to it."
+      description={
+        pack
+          ? "A change pauses the automatic top-ups that buy this pack, until their tenants agree to it."
+          : "An amount of credit that tenants can buy in the portal."
+      }
       form={form}
       save={(values) =>
         api.putPack({

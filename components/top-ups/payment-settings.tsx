@@ -31,7 +31,7 @@ function StripeDialog({ stripe, onClose }: { stripe: StripeSettings; onClose: ()
   const testing = typed ? typed.includes("k_test_") : stripe.mode === "test";
   return (
     <FormDialog
-      title="Connect Stripe"
+      title={stripe.mode ? "Change Stripe's keys" : "Connect Stripe"}
       description="Both secrets are stored encrypted, and never shown again."
       submitLabel="Save"
       done="Saved Stripe's settings"
@@ -112,7 +112,7 @@ export function PaymentSettings(): ReactNode {
     icon: Unplug,
     danger: true,
     onSelect: opener(ConfirmDialog, {
-      title: "Disconnect Stripe",
+      title: "Disconnect Stripe?",
       description:
         "Tenants go back to requesting top-ups. Payments and refunds under way are not followed until you connect it again.",
       submitLabel: "Disconnect",

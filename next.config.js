@@ -1,5 +1,7 @@
 // Not TypeScript, for which Next would load its compiler into the serving process at every start.
 
+const IS_DEV = process.env.NODE_ENV === "development";
+
 const SECURITY_HEADERS = {
   "cross-origin-opener-policy": "same-origin",
   "permissions-policy": "camera=(), microphone=(), geolocation=()",
@@ -25,8 +27,15 @@ const config = {
   outputFileTracingRoot: import.meta.dirname,
   // Tracing packages serves only standalone output, and takes a third of the build.
   outputFileTracingExcludes: { "*": ["node_modules/**"] },
-  // Loading every page at the start would cost seconds of CPU, and memory, on the thread that serves calls.
-  experimental: { preloadEntriesOnStart: false },
+  experimental: {
+    // Loading every page at the start would cost seconds of CPU, and memory, on the thread that serves calls.
+    preloadEntriesOnStart: false,
+    // Only `next dev` reads them.
+    turbopackSourceMaps: IS_DEV,
+    turbopackInputSourceMaps: IS_DEV,
+    // Writing the cache takes a fifth of a build. Only a checkout that has been built before is likely to be again.
+    turbopackFileSystemCacheForBuild: process.env.SLUICE_REBUILDING === "1",
+  },
   allowedDevOrigins: ["127.0.0.1"],
   serverExternalPackages: [
     "@prisma/adapter-pg",

@@ -71,7 +71,8 @@ const DASHBOARD = {
   ],
   output: ".next",
   make: () => {
-    runTool("next", ["build"], { quiet: true, env: { NODE_ENV: "production" } });
+    const SLUICE_REBUILDING = existsSync(join(ROOT, ".next/BUILD_ID")) ? "1" : "";
+    runTool("next", ["build"], { quiet: true, env: { NODE_ENV: "production", SLUICE_REBUILDING } });
     makePortable();
   },
 };

@@ -21,10 +21,12 @@ async function checkStatically() {
 await main(async () => {
   await prepareCheckout({ dashboard: true });
   const { ensureChromium } = await import("./chromium.js");
-  ensureChromium();
   Object.assign(process.env, { NODE_ENV: "test" });
   console.log("\nChecking the format, linting and checking types...");
-  await checkStatically();
+  const checked = checkStatically();
+  // Meanwhile, since installing it mostly waits for the network.
+  ensureChromium();
+  await checked;
   console.log("\nRunning the unit and system tests...");
   runTool("vitest", ["run"]);
   console.log("\nRunning the browser tests...");

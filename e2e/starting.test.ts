@@ -19,7 +19,7 @@ function chatAt(url: string, key = stack.starterKey) {
 }
 
 async function otherStores() {
-  const stores = await startStores();
+  const stores = await startStores({ cuttable: true });
   onTestFinished(() => stores.stop());
   return stores;
 }

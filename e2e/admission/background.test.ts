@@ -75,7 +75,7 @@ beforeAll(async () => {
   server = createServer({ keepAliveTimeout: 0 }, answer);
   await once(server.listen(0, "127.0.0.1"), "listening");
   provider = { url: `http://127.0.0.1:${server.address().port}/v1` };
-  stack = await startStack();
+  stack = await startStack({ cuttable: true });
   await stack.addProcess({ roles: ["worker"] });
 });
 afterEach(async () => {

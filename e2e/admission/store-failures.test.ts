@@ -24,7 +24,7 @@ const untilServed = (acme, fields, options?) =>
 
 beforeAll(async () => {
   const env = { SLUICE_JOURNAL_CAP: String(JOURNAL_CAP) };
-  [stack, provider] = await Promise.all([startStack({ env }), startProvider()]);
+  [stack, provider] = await Promise.all([startStack({ env, cuttable: true }), startProvider()]);
 });
 afterEach(async () => {
   provider.release();

@@ -4,7 +4,7 @@ import { until } from "@/e2e/support/until";
 import { addTenant, allPages, chat, expectError } from "./support";
 
 let stack: Stack;
-beforeAll(async () => void (stack = await startStack()));
+beforeAll(async () => void (stack = await startStack({ cuttable: true })));
 afterAll(() => stack.stop());
 
 describe("tenants", () => {

@@ -19,7 +19,7 @@ const mount = { tenant: (options) => newTenant(stack, stack.url, options) };
 beforeAll(async () => {
   ownAccount = await startSimulator({ simulate: { usage: { prompt_tokens: 100, completion_tokens: 50 } } });
   const SLUICE_TENANT_ORIGINS = new URL(ownAccount.url).origin;
-  stack = await startStack({ env: { SLUICE_RESPONSE_CACHE_MB: "2", SLUICE_TENANT_ORIGINS } });
+  stack = await startStack({ cuttable: true, env: { SLUICE_RESPONSE_CACHE_MB: "2", SLUICE_TENANT_ORIGINS } });
   other = await stack.addProcess({ roles: ["gateway"] });
 });
 afterAll(async () => {

@@ -58,6 +58,8 @@ test("two gateways serve one port, beside a dashboard and a worker, under one ba
 });
 
 test("one scrape covers every child", async () => {
+  // Bookings are counted a moment after their commit.
+  await until(async () => (await scrape(site.stack.url)).sum("sluice_booked_calls_total") >= 8);
   const { select, sum } = await scrape(site.stack.url);
   const childrenIn = (name) => select(name).map(({ labels }) => labels.process);
   expect(childrenIn("sluice_info")).toEqual(["gateway-1", "gateway-2", "dashboard-1", "worker-1"]);

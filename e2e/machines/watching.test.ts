@@ -18,7 +18,7 @@ const ids: Record<string, string> = {};
 
 beforeAll(async () => {
   [stack, provider, collector] = await Promise.all([
-    startStack({ roles: ["dashboard"] }),
+    startStack({ roles: ["dashboard"], cuttable: true }),
     startProvider(),
     startCollector(),
   ]);
@@ -80,6 +80,8 @@ test("metrics count calls, waits, attempts, refusals, tokens and money", async (
   ids.refused = await call({ model: MADE_UP });
   ids.unsampled = await call({}, { traceparent: `00-${UNSAMPLED}-${PARENT}-00` });
   await booked(stack, ids.unsampled);
+  // Bookings are counted a moment after their commit.
+  await until(async () => (await scrape(gateway.url)).sum("sluice_booked_calls_total") >= 4);
 
   const { sum, text } = await scrape(gateway.url);
   const model = acme.id;
@@ -120,6 +122,7 @@ test("the system lists the stores, the migrations and each process", async () =>
 });
 
 test("with Postgres away, the journal ages and booking is seen to fail", async () => {
+  await until(async () => (await system()).journal.calls === 0);
   stack.cutPostgres();
   await call();
   await until(async () => (await system()).problems.some(({ message }) => message.includes("Booking")));

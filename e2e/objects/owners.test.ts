@@ -14,7 +14,7 @@ const assign = (objects: object[], move?: boolean) =>
   stack.api("POST", "/objects/assignments", { objects, move });
 
 beforeAll(async () => {
-  stack = await startStack();
+  stack = await startStack({ cuttable: true });
   other = await stack.addProcess({ roles: ["gateway"] });
 });
 afterAll(() => stack.stop());

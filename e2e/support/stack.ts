@@ -41,8 +41,8 @@ export async function request(url: string, method: string, body?: unknown, heade
  * Fresh stores and a real `sluice start` on them, ready for calls. `options.env` goes to every process of
  * the stack, `options.roles` to the first alone.
  */
-export async function startStack(options: ProcessOptions = {}) {
-  const { stop: stopStores, ...stores } = await startStores();
+export async function startStack(options: ProcessOptions & { cuttable?: boolean } = {}) {
+  const { stop: stopStores, ...stores } = await startStores(options);
   const adminToken = randomBytes(24).toString("hex");
   const env = { ...stores.env, SLUICE_ADMIN_TOKEN: adminToken, PORT: "0", ...options.env };
   const processes: TestProcess[] = [];

@@ -10,8 +10,12 @@ import { startRelay } from "./relay";
 
 export type Stores = Awaited<ReturnType<typeof startStores>>;
 
-/** A migrated database and a Redis that belong to one test file. */
-export async function startStores() {
+function notCuttable(): never {
+  throw new Error("Start the stack with `cuttable: true` to cut Postgres off.");
+}
+
+/** A migrated database and a Redis that belong to one test file. A `cuttable` Postgres is behind a relay, which costs CPU. */
+export async function startStores({ cuttable = false } = {}) {
   const ownCluster = process.env.SLUICE_TEST_CLUSTER ? undefined : await startCluster();
   const clusterUrl = ownCluster?.url ?? process.env.SLUICE_TEST_CLUSTER!;
   const onCluster = (sql: string) => withPostgres(clusterUrl, (client) => client.query(sql));
@@ -19,7 +23,7 @@ export async function startStores() {
   const folder = temporaryFolder();
   const [redisServer, relay] = await Promise.all([
     startPrivateRedis(folder),
-    startRelay(Number(new URL(clusterUrl).port)),
+    cuttable ? startRelay(Number(new URL(clusterUrl).port)) : undefined,
     onCluster(`CREATE DATABASE ${database} TEMPLATE ${TEMPLATE}`),
   ]);
   const databaseUrl = urlWith(clusterUrl, { pathname: database });
@@ -30,7 +34,7 @@ export async function startStores() {
   return {
     /** The settings that point Sluice at these stores. */
     env: {
-      DATABASE_URL: urlWith(databaseUrl, { port: String(relay.port) }),
+      DATABASE_URL: relay ? urlWith(databaseUrl, { port: String(relay.port) }) : databaseUrl,
       REDIS_URL: redisServer.url,
       SLUICE_SECRET: randomBytes(32).toString("hex"),
       SLUICE_LEASE_MS: "4000",
@@ -53,11 +57,11 @@ export async function startStores() {
     },
     pauseRedis: () => redisServer.signal("SIGSTOP"),
     resumeRedis: () => redisServer.signal("SIGCONT"),
-    cutPostgres: relay.cut,
-    restorePostgres: relay.restore,
+    cutPostgres: relay?.cut ?? notCuttable,
+    restorePostgres: relay?.restore ?? notCuttable,
     async stop() {
       redis.disconnect();
-      relay.cut();
+      relay?.cut();
       await Promise.all([pg.end(), redisServer.stop("SIGKILL")]);
       await (ownCluster ? ownCluster.stop() : onCluster(`DROP DATABASE ${database} WITH (FORCE)`));
       removeFolder(folder);

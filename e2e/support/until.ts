@@ -14,6 +14,6 @@ export async function until<T>(condition: () => T | Promise<T>, timeoutMs = 30_0
     const waitedMs = Date.now() - startMs;
     if (waitedMs > timeoutMs) throw new Error(`Waited ${timeoutMs} ms in vain for ${condition}`, { cause });
     // Most conditions ask the API, so a long wait at full speed would take CPU from what it waits for.
-    await sleep(Math.min(125, 25 + waitedMs / 8));
+    await sleep(Math.min(200, 40 + waitedMs / 4));
   }
 }

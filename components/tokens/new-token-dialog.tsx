@@ -41,20 +41,22 @@ function ScopeFields({ tenant }: { tenant?: string }): ReactNode {
       )}
       <div className="gap-x-8 sm:columns-2">
         {[...new Set(offered.map(subjectOf))].sort().map((subject) => (
-          <div key={subject} className="flex h-8 break-inside-avoid items-center gap-3 border-b">
-            <span className="w-26 shrink-0 font-mono text-xs">{subject}</span>
-            {offered
-              .filter((scope) => subjectOf(scope) === subject)
-              .map((scope) => (
-                <Checkbox
-                  key={scope}
-                  name="scopes"
-                  label={scope.slice(subject.length + 1)}
-                  aria-label={scope}
-                  checked={field.value.includes(scope)}
-                  onChange={({ target }) => toggle(scope, target.checked)}
-                />
-              ))}
+          <div key={subject} className="flex break-inside-avoid items-start gap-3 border-b py-1.5">
+            <span className="w-26 shrink-0 font-mono text-xs leading-5">{subject}</span>
+            <div className="flex flex-wrap gap-x-3 gap-y-1">
+              {offered
+                .filter((scope) => subjectOf(scope) === subject)
+                .map((scope) => (
+                  <Checkbox
+                    key={scope}
+                    name="scopes"
+                    label={scope.slice(subject.length + 1)}
+                    aria-label={scope}
+                    checked={field.value.includes(scope)}
+                    onChange={({ target }) => toggle(scope, target.checked)}
+                  />
+                ))}
+            </div>
           </div>
         ))}
       </div>

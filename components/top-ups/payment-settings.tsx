@@ -39,7 +39,8 @@ function StripeDialog({ stripe, onClose }: { stripe: StripeSettings; onClose: ()
       save={({ secretKey, webhookSecret, creditTestPayments }) =>
         api.putStripeSettings({
           body: stripeSettingsInput.parse({
-            secretKey: secretKey.trim() || undefined,
+            // Only a key that is saved can be kept.
+            secretKey: secretKey.trim() || (stripe.mode ? undefined : ""),
             webhookSecret: webhookSecret.trim() || undefined,
             creditTestPayments: testing && creditTestPayments,
           }),

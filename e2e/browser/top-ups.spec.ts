@@ -53,6 +53,8 @@ test("a tenant runs dry, is told by mail, tops up at the checkout and calls agai
     await expect(rowOf(page, "acme")).toContainText("Credited");
     await page.goto("/settings/payments");
     await press(page, "Connect Stripe");
+    await press(page, "Save");
+    await expect(page.getByLabel("Secret key")).toHaveAccessibleDescription(/^Must /);
     await fill(page, { "Secret key": stripe.secretKey, "Webhook signing secret": stripe.webhookSecret });
     await submit(page, "Save");
     await press(page, "New pack");

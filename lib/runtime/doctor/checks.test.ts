@@ -1,8 +1,11 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { expect, test } from "vitest";
 import { checkClock, type Finding } from "./findings";
 import { checkConnections, checkDurability, checkPartitions, checkServer } from "./postgres";
 import { checkMemory, checkPersistence } from "./redis";
-import { checkNode } from "./surroundings";
+import { checkNode, checkSso } from "./surroundings";
 
 const levels = (findings: Finding[]) => findings.map(({ level }) => level).join();
 
@@ -51,4 +54,22 @@ test("next month's partition is expected", async () => {
     return levels(await checkPartitions({ query: async () => ({ rows }) } as never));
   };
   expect([await levelWith(0), await levelWith(1)]).toEqual(["warning", "ok"]);
+});
+
+test("single sign-on", async () => {
+  const server = createServer(({ url }, response) => {
+    if (/^\/(realm|alias)\/\.well-known\/openid-configuration$/.test(url!))
+      response.end(JSON.stringify({ issuer: `${origin}/realm` }));
+    else response.writeHead(404).end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const faultWith = (text: string) => [{ level: "fault", text: expect.stringContaining(text) }];
+  expect(await checkSso(undefined)).toEqual([]);
+  expect(levels(await checkSso(`${origin}/realm`))).toBe("ok");
+  expect(await checkSso(`${origin}/realm/`)).toEqual(faultWith(`names the issuer ${origin}/realm.`));
+  expect(await checkSso(`${origin}/alias`)).toEqual(faultWith(`names the issuer ${origin}/realm.`));
+  expect(await checkSso(origin)).toEqual(faultWith("answers 404"));
+  server.close().closeAllConnections();
+  expect(await checkSso(`${origin}/realm`)).toEqual(faultWith("cannot be reached"));
 });

@@ -16,7 +16,7 @@ import * as data from "./data";
 import { checkClock, fault, ok, type Finding } from "./findings";
 import * as postgres from "./postgres";
 import * as inRedis from "./redis";
-import { checkMail, checkNode, checkPublicUrl, checkSettings } from "./surroundings";
+import { checkMail, checkNode, checkPublicUrl, checkSettings, checkSso } from "./surroundings";
 
 const TOPIC_WIDTH = 22;
 
@@ -112,6 +112,7 @@ async function examine(report: Report): Promise<void> {
   );
   await report.check("Public URL", checkPublicUrl);
   await report.check("Mail", checkMail);
+  await report.check("Single sign-on", () => checkSso(settings().SLUICE_OIDC_ISSUER));
 }
 
 export async function doctor(): Promise<void> {

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { messageOf } from "@/lib/core/errors";
 import { SETTING_NAMES, settings, SHORTEST_SECRET, type Settings } from "@/lib/core/settings";
 import { hasSmtp, mailServer } from "@/lib/stores/mail";
@@ -78,4 +79,21 @@ export async function checkMail(): Promise<Finding[]> {
       () => [ok("The server takes our connection.")],
       (error: unknown) => [fault(`The server cannot be used (${messageOf(error)}). Check SMTP_URL.`)],
     );
+}
+
+const discovery = z.object({ issuer: z.url() });
+
+export async function checkSso(issuer: string | undefined): Promise<Finding[]> {
+  if (!issuer) return [];
+  const url = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
+  const wrong = (trouble: string): Finding[] => [fault(`${url} ${trouble}. Check SLUICE_OIDC_ISSUER.`)];
+  return fetch(url, { redirect: "manual", signal: AbortSignal.timeout(PATIENCE_MS) }).then(
+    async (response) => {
+      const { data } = discovery.safeParse(await response.json().catch(() => null));
+      if (!data) return wrong(`answers ${response.status}, and with no discovery document`);
+      if (new URL(data.issuer).href !== new URL(issuer).href) return wrong(`names the issuer ${data.issuer}`);
+      return [ok("The identity provider answers as that issuer.")];
+    },
+    (error: Error) => wrong(`cannot be reached from here (${messageOf(error.cause ?? error)})`),
+  );
 }

@@ -305,6 +305,8 @@ test("a backup made under calls is restored with a rotated secret, and serves on
   await stack.launchProcess({ roles: ["worker"] }).printed(/SLUICE_SECRET is not the secret/);
 
   const file = join(folder, "sluice.dump");
+  const astray = await sluice(["backup", join(folder, "missing", "sluice.dump")], rotated);
+  expect([astray.code, astray.output]).toEqual([1, expect.stringContaining("There is no folder")]);
   let backedUp;
   void sluice(["backup", file], rotated).then((result) => (backedUp = result));
   for (let calls = 0; !backedUp && calls < 50; calls++)

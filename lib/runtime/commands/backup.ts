@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { unpublish } from "@/lib/admission/documents";
 import { hasLiveGateways } from "@/lib/admission/installation";
 import { writeAuditRows } from "@/lib/audit/rows";
@@ -38,6 +38,7 @@ function audit(action: string, file: string): Promise<void> {
 export async function backUp(path: string): Promise<void> {
   const file = resolve(path);
   if (existsSync(file)) throw new Error(`${file} exists already. Choose another name.`);
+  if (!existsSync(dirname(file))) throw new Error(`There is no folder ${dirname(file)}.`);
   await besideInstallation(async () => {
     // Under another name until it is whole, and only ever for its owner's eyes.
     const draft = `${file}.${randomUUID()}.partial`;

@@ -13,7 +13,7 @@ import { handlers, preflights } from "./handlers/all";
 import { readInput } from "./input";
 import { matchRoute } from "./match";
 import { countChange } from "./throttle";
-import { piecesInTurn, readInTurn } from "./turns";
+import { bytesOf, piecesInTurn, readInTurn } from "./turns";
 
 // `handlers` checks each handler against its own route; from here they all look alike.
 type ReadHandler = (input: unknown) => Promise<unknown>;
@@ -31,10 +31,6 @@ function requireNew(params: Record<string, string>, change: Change<unknown>): vo
   if (change.before === null) return;
   const [kind, id] = Object.entries(params).at(-1) ?? [];
   throw new SluiceError("conflict", `A ${kind} with the ID ${id} exists already.`, kind);
-}
-
-async function* bytesOf(body: Download["body"]): AsyncGenerator<Uint8Array> {
-  for await (const chunk of body instanceof Uint8Array ? [body] : body) yield Buffer.from(chunk);
 }
 
 function file({ mediaType, name, body }: Download, reader: string | undefined): Response {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MOST_READS_WAITING, piecesInTurn, readInTurn, READS_AT_ONCE } from "./turns";
+import { bytesOf, MOST_READS_WAITING, piecesInTurn, readInTurn, READS_AT_ONCE } from "./turns";
 
 test("one tenant's reads run a few at a time, wait in a bounded line, and hold up nobody else", async () => {
   let open;
@@ -24,4 +24,14 @@ test("neither failed reads nor downloads that are not being read keep a turn", a
     await expect(readInTurn("slow", () => Promise.reject(new Error("no")))).rejects.toThrow("no");
     expect(await piecesInTurn("slow", pieces()).next()).toMatchObject({ value: "a" });
   }
+});
+
+test("a file that is made from memory lets other work run between its pieces", async () => {
+  const order = [];
+  async function* pieces() {
+    yield* ["first", "second"];
+  }
+  setImmediate(() => order.push("other"));
+  for await (const piece of bytesOf(pieces())) order.push(String(piece));
+  expect(order).toEqual(["first", "other", "second"]);
 });

@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+import type { Download } from "@/lib/contracts/route";
 import { SluiceError } from "@/lib/core/errors";
 
 /** Half of the pool for reports, so that no one tenant has all of it. */
@@ -32,6 +34,14 @@ export async function readInTurn<T>(reader: string, read: () => Promise<T>): Pro
     "too_many_attempts",
     `${MOST_READS_WAITING} of your requests are already waiting for their turn. Send fewer at once.`,
   );
+}
+
+/** Between pieces the thread serves others, sends the last piece, and notices a client that has left. */
+export async function* bytesOf(body: Download["body"]): AsyncGenerator<Uint8Array> {
+  for await (const chunk of body instanceof Uint8Array ? [body] : body) {
+    yield Buffer.from(chunk);
+    await setImmediate();
+  }
 }
 
 /** A file takes a turn for each piece, so that a slow download holds none. */

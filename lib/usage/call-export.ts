@@ -1,11 +1,11 @@
 import { stringify } from "csv-stringify/sync";
 import { call as callSchema, type Call } from "@/lib/contracts/calls";
 import { isOperatorOnly } from "@/lib/contracts/operator-only";
+import { pieceSizes } from "@/lib/core/lists";
 import { TOKEN_TOTALS } from "@/lib/core/usage";
 import { listCalls, type CallSearch } from "./call-search";
 
-/** Few enough that a gateway in the same process is never kept waiting for long. */
-const CALLS_PER_READ = 500;
+const CALLS_PER_READ = { first: 50, most: 500 };
 
 const FIELDS = [
   "id",
@@ -45,13 +45,13 @@ export async function* exportCalls(search: CallSearch | null, byOperator: boolea
         : { key: field, header: field },
   );
   const format = { columns, escape_formulas: true, cast: { boolean: String, object: String } };
-  // Excel takes a file for UTF-8 only with the byte order mark.
-  yield "\uFEFF" + stringify([], { ...format, header: true });
   let cursor: string | undefined;
-  do {
-    const { items, nextCursor } = await listCalls(search, { cursor, limit: CALLS_PER_READ });
+  for (const limit of pieceSizes(CALLS_PER_READ)) {
+    const { items, nextCursor } = await listCalls(search, { cursor, limit });
     // Even with nothing to send, since only at a yield can a client that has left end the search.
-    yield stringify(items, format);
-    cursor = nextCursor ?? undefined;
-  } while (cursor);
+    // Excel takes a file for UTF-8 only with the byte order mark.
+    yield stringify(items, { ...format, header: !cursor, bom: !cursor });
+    if (!nextCursor) return;
+    cursor = nextCursor;
+  }
 }

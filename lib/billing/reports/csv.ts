@@ -15,8 +15,14 @@ async function* csvOf(columns: string[], pages: Pages): AsyncGenerator<string> {
       string: (value) => (NEGATIVE_NUMBER.test(value) ? { value, escape_formulas: false } : value),
     },
   };
-  yield stringify([], { columns, header: true, bom: true });
-  for await (const rows of pages) yield stringify(rows, format);
+  // It waits for the first rows, so that a download has begun only when they have.
+  let header = stringify([], { columns, header: true, bom: true });
+  for await (const rows of pages) {
+    if (rows.length === 0) continue;
+    yield header + stringify(rows, format);
+    header = "";
+  }
+  if (header) yield header;
 }
 
 /** Streams the pages as they come, with formulas defused. */

@@ -3,6 +3,7 @@ import { readPreferences } from "@/lib/catalog/preferences";
 import type { UsageExportQuery } from "@/lib/contracts/reports";
 import type { Download } from "@/lib/contracts/route";
 import { invalidField, SluiceError } from "@/lib/core/errors";
+import { pieceSizes } from "@/lib/core/lists";
 import { formatDecimal } from "@/lib/core/money";
 import { TOKEN_TOTALS } from "@/lib/core/usage";
 import { Prisma } from "@/lib/stores/generated/client";
@@ -13,7 +14,7 @@ import { readMonth } from "../statements/months";
 import { bookedIn } from "./booked";
 import { csvFile } from "./csv";
 
-const TENANTS_PER_READ = 250;
+const TENANTS_PER_READ = { first: 10, most: 100 };
 const COUNTS = ["calls", ...TOKEN_TOTALS] as const;
 const AMOUNTS = ["charge", "adjusted", "cost", "observedCharge"] as const;
 
@@ -48,10 +49,11 @@ const endsOf = ({ fromMs, toMs }: Period): { from: string; to: string } => ({
 
 /** No connection is held between pages. */
 async function* pagesOf(period: Period): AsyncGenerator<object[]> {
-  for (let after = ""; ;) {
+  let after = "";
+  for (const size of pieceSizes(TENANTS_PER_READ)) {
     // In the order of the rollups, whatever the database's collation.
     const tenants = await reportsDb().$queryRaw<{ id: string; name: string | null }[]>`
-      SELECT id, name FROM tenants WHERE id COLLATE "C" > ${after} ORDER BY id COLLATE "C" LIMIT ${TENANTS_PER_READ}`;
+      SELECT id, name FROM tenants WHERE id COLLATE "C" > ${after} ORDER BY id COLLATE "C" LIMIT ${size}`;
     const last = tenants.at(-1)?.id;
     if (!last) return;
     const names = new Map(tenants.map(({ id, name }) => [id, name]));
@@ -78,14 +80,13 @@ export async function usageCsv(query: UsageExportQuery): Promise<Download> {
 }
 
 async function* jsonOf(period: Period): AsyncGenerator<string> {
-  yield '{"items":[';
-  let separator = "";
+  let opening = '{"items":[';
   for await (const rows of pagesOf(period)) {
     if (rows.length === 0) continue;
-    yield separator + rows.map((row) => JSON.stringify(row)).join(",\n");
-    separator = ",\n";
+    yield (opening || ",\n") + rows.map((row) => JSON.stringify(row)).join(",\n");
+    opening = "";
   }
-  yield "]}\n";
+  yield `${opening}]}\n`;
 }
 
 export async function usageJson(query: UsageExportQuery): Promise<Download> {

@@ -299,6 +299,16 @@ describe("the call log", () => {
       expect(await idsAt(path)).toEqual([idAt(MOST), idAt(MOST + 1)]);
     });
 
+    test("a search for a model that made no calls ends at once", async () => {
+      expect(await stack.ok("GET", "/tenants/many/calls?model=unused")).toMatchObject({
+        items: [],
+        nextCursor: null,
+      });
+      const cursor = "ffffffff-ffff-7fff-bfff-ffffffffffff";
+      const path = `/tenants/${foreign.tenant}/calls?model=${foreign.model}&cursor=${cursor}`;
+      expect((await stack.ok("GET", path)).items).toContainEqual(expect.objectContaining({ id: foreign.id }));
+    });
+
     test("a client that leaves an export harms nothing", async () => {
       const headers = { authorization: `Bearer ${stack.adminToken}` };
       // More than the sockets hold, so that the server is waiting for its client when that leaves.

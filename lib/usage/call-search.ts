@@ -8,7 +8,9 @@ import { CHARGE_SPAN_MS } from "@/lib/ledger/account";
 import { Prisma } from "@/lib/stores/generated/client";
 import { reportsDb, type Transaction } from "@/lib/stores/postgres";
 import { readCalls } from "./calls";
+import { endOfLastQuarter } from "./last-quarter";
 import { mayBeRetired, retiredBefore } from "./retired";
+import { EVERYONE } from "./rollup-sql";
 
 /** Filters once `search` is known to be one kind of id or the other. */
 export type CallSearch = Omit<CallFilters, "search"> & { id?: string; requestId?: string };
@@ -138,10 +140,30 @@ export async function findCalls(
   return { ids, nextCursor: nextCursor ?? edge, paused: edge !== null && ids.length < limit };
 }
 
+/** Skips the time in which the rollups know of no call with the search's key, model or provider. Null if that is all of it. */
+async function withoutLull(search: CallSearch, cursor: string | undefined): Promise<CallSearch | null> {
+  // Only tenants have rollups by key.
+  const dimension = (["key", "model", "provider"] as const).find(
+    (name) => search[name] && (name !== "key" || search.tenant),
+  );
+  if (!dimension) return search;
+  const toMs = search.to ? Date.parse(search.to) : Infinity;
+  const slice = { tenantId: search.tenant ?? EVERYONE, dimension, value: search[dimension]! };
+  const endMs = await endOfLastQuarter(
+    reportsDb(),
+    slice,
+    Math.min(toMs, cursor ? timeOfCall(cursor) : Infinity),
+  );
+  return endMs === null ? null : { ...search, to: new Date(Math.min(toMs, endMs)).toISOString() };
+}
+
 /** Row-level security would undo the choice of index, so it guards the reading of the calls, not of their ids. */
 export async function listCalls(search: CallSearch | null, query: PageQuery): Promise<CallPage> {
   if (!search) return { items: [], nextCursor: null, searchedTo: null };
-  const { ids, nextCursor, paused } = await reportsDb().$transaction((tx) => findCalls(tx, search, query));
+  const narrowed = await withoutLull(search, query.cursor);
+  const { ids, nextCursor, paused } = narrowed
+    ? await reportsDb().$transaction((tx) => findCalls(tx, narrowed, query))
+    : { ids: [], nextCursor: null, paused: false };
   const searchedTo = paused ? new Date(timeOfCall(nextCursor!)).toISOString() : null;
   const page = { items: await readCalls(ids, search.tenant), nextCursor, searchedTo };
   const fromMs = search.id ? timeOfCall(search.id) : search.from ? Date.parse(search.from) : 0;

@@ -6,6 +6,7 @@ import { addPerson } from "@/e2e/support/people";
 import { startStack, type Stack } from "@/e2e/support/stack";
 import { until } from "@/e2e/support/until";
 import { expireGrants } from "@/lib/billing/expiries";
+import { sumMargins } from "@/lib/billing/reports/margin-sums";
 import { closeMonths } from "@/lib/billing/statements/close";
 import { advanceSummary } from "@/lib/billing/statements/summary";
 import { bookCalls } from "@/lib/booking/book";
@@ -152,6 +153,8 @@ test("margin and the usage export count each call when it began, charged or not"
   const margin = (query) => get(`/reports/margin?month=2023-01&${query}`);
   expect((await margin("by=tenant")).items).toEqual([{ id: acme.id, name: "@acme", ...totals }]);
   await foldRollups();
+  expect((await margin("by=tenant")).totals).toEqual(totals);
+  await sumMargins();
   expect((await margin("by=plan")).items).toEqual([{ id: "plan", name: null, ...totals }]);
   expect(await margin("by=model&order=margin&limit=1")).toMatchObject({
     items: [{ id: "small", margin: "-1" }],
@@ -381,6 +384,29 @@ test("over a year of late calls and changes of zone, each entry is in exactly on
       (each) => formatDecimal(each),
     ),
   );
+});
+
+test("a month's margin is exact whether its kept sums are current or behind a late call", async () => {
+  const months = await db().month.findMany({ where: { closedAt: { not: null } } });
+  const month = months.findLast(({ startsAt, endsAt }) => +startsAt % DAY_MS > 0 && +endsAt % DAY_MS > 0);
+  const [startMs, endMs] = [+month.startsAt, +month.endsAt];
+  const tenant = await newTenant();
+  const bookAt = (...times) =>
+    bookCalls(times.map((timeMs) => call(tenant, ONE, timeMs, { cost: String(CENT) })));
+  const rowOf = async () =>
+    (await get(`/reports/margin?month=${month.id}`)).items.find(({ id }) => id === tenant.id);
+  await bookAt(startMs - 1, startMs, startMs + 9 * DAY_MS, endMs - 1, endMs);
+  await foldRollups();
+  await sumMargins();
+  expect(await rowOf()).toMatchObject({ calls: 3, revenue: "3", margin: "2.97" });
+
+  for (const step of [() => bookAt(startMs + 20 * DAY_MS), foldRollups, sumMargins]) {
+    await step();
+    expect(await rowOf()).toMatchObject({ calls: 4, revenue: "4", margin: "3.96" });
+  }
+  // The whole days are read from the kept sums.
+  await db().marginSum.updateMany({ where: { tenantId: tenant.id }, data: { calls: { increment: 100 } } });
+  expect((await rowOf()).calls).toBe(104);
 });
 
 test("workers catch up in pages after downtime, and show the running month as a draft", async () => {

@@ -134,6 +134,7 @@ export const TENANT_TABLES: Record<string, Treatment> = {
   summary_marks: kept(),
   statement_sums: kept(),
   adjustment_sums: kept(),
+  margin_sums: kept(),
   correction_effects: kept(),
   correction_parts: kept(),
   favours: kept(),

@@ -7,6 +7,7 @@ import { DAY_MS, MINUTE_MS } from "@/lib/core/time";
 import { rest } from "@/lib/core/waiting";
 import type { Transaction } from "@/lib/stores/postgres";
 import { sumAdjustments } from "../reports/adjustment-sums";
+import { sumMargins } from "../reports/margin-sums";
 import { composeStatements, isBlank, readLetterhead } from "./compose";
 import { followZone, inTurn } from "./months";
 import { advanceSummary } from "./summary";
@@ -79,6 +80,7 @@ export async function closeMonths(nowMs: number, signal?: AbortSignal): Promise<
   const startMs = performance.now();
   await advanceSummary(signal);
   await sumAdjustments(signal);
+  await sumMargins(signal);
   const summingMs = performance.now() - startMs;
   if (due.length > 0 && !signal?.aborted) {
     const data = { closedAt: new Date(nowMs), issuedThrough: "" };

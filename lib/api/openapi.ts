@@ -43,7 +43,7 @@ function operationOf(operationId: string, route: Route): ZodOpenApiOperationObje
   };
 }
 
-export function describeApi(): { openapi: string } {
+function documentOf(): { openapi: string } {
   const paths: ZodOpenApiPathsObject = {};
   for (const [id, route] of Object.entries<Route>(routes)) {
     const path = API_PREFIX + route.path;
@@ -60,3 +60,8 @@ export function describeApi(): { openapi: string } {
     paths,
   });
 }
+
+let described: { openapi: string } | undefined;
+
+/** Built once, since it takes a tenth of a second and anyone may ask for it. */
+export const describeApi = (): { openapi: string } => (described ??= documentOf());

@@ -28,7 +28,9 @@ export const configurationInput = z.strictObject({
 });
 export type ConfigurationInput = z.infer<typeof configurationInput>;
 
-const entries = z.record(z.string(), z.record(z.string(), z.unknown()));
+// Any fields will do, so 10,000 tenants need not be copied one by one to check them.
+const entry = z.custom<Record<string, unknown>>().meta({ type: "object" });
+const entries = z.record(z.string(), entry);
 const configuration = z.record(z.enum(SECTIONS), entries).describe("In the form that applying takes");
 export type Configuration = z.infer<typeof configuration>;
 

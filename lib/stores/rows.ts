@@ -5,18 +5,20 @@ import type { Transaction } from "./postgres";
 // Thousands of rows as one parameter, which Prisma's own writes take seconds to encode.
 
 /** A column's name is its field's, in snake case. */
+export const columnOf = (field: string): string => field.replace(/[A-Z]/g, "_$&").toLowerCase();
+
 function encode(rows: object[]): { columns: Prisma.Sql; json: string } {
-  const columnOf = new Map<string, string>();
+  const columns = new Map<string, string>();
   const named = rows.map((row) => {
     const record: Record<string, unknown> = {};
     for (const [field, value] of Object.entries(row)) {
-      if (!columnOf.has(field)) columnOf.set(field, field.replace(/[A-Z]/g, "_$&").toLowerCase());
-      record[columnOf.get(field)!] = value === Prisma.DbNull ? null : value;
+      if (!columns.has(field)) columns.set(field, columnOf(field));
+      record[columns.get(field)!] = value === Prisma.DbNull ? null : value;
     }
     return record;
   });
   return {
-    columns: Prisma.raw([...columnOf.values()].map((name) => `"${name}"`).join()),
+    columns: Prisma.raw([...columns.values()].map((name) => `"${name}"`).join()),
     json: toJson(named),
   };
 }

@@ -9,8 +9,10 @@ import { planInput } from "@/lib/contracts/plans";
 import { providerInput } from "@/lib/contracts/providers";
 import { tenantInput } from "@/lib/contracts/tenants";
 import { groupBy } from "@/lib/core/lists";
+import { Prisma } from "@/lib/stores/generated/client";
 import { isEmptyCredential } from "@/lib/stores/encryption";
 import { reportsDb, type Transaction } from "@/lib/stores/postgres";
+import { columnOf } from "@/lib/stores/rows";
 import { BUDGET_DEFAULTS, budgetView, defaultAlertAt } from "@/lib/tenants/budgets";
 import { CLEARED_TENANT, tenantColumns } from "@/lib/tenants/tenants";
 
@@ -30,8 +32,12 @@ const isEmpty = (value: unknown): boolean =>
 
 /** The fields of a PUT that `source` sets, in the schema's order, but for those at their `defaults`. */
 function inputOf({ shape }: { shape: object }, source: object, defaults: Fields = {}): Fields {
-  const pairs = Object.keys(shape).map((name): [string, unknown] => [name, (source as Fields)[name]]);
-  return Object.fromEntries(pairs.filter(([name, value]) => !isEmpty(value) && value !== defaults[name]));
+  const fields: Fields = {};
+  for (const name in shape) {
+    const value = (source as Fields)[name];
+    if (!isEmpty(value) && value !== defaults[name]) fields[name] = value;
+  }
+  return fields;
 }
 
 /** An empty `alertAt` is stated too, since it switches the default alerts off. */
@@ -52,6 +58,22 @@ function modelEntry(stored: StoredModel): Entry {
     fields: inputOf(modelInput, { ...view, routes, rates: isImplied ? null : rates }),
     effects: { rates, ratesFollow: ratesFollow && `${ratesFollow.provider}/${ratesFollow.model}` },
   };
+}
+
+/** With the fields of a PUT. They come as a list for each column, since 10,000 rows take Prisma several times as long. */
+async function readTenantInputs(tx: Transaction): Promise<{ id: string }[]> {
+  const names = ["id", ...Object.keys(tenantInput.shape)];
+  const lists = names.map(
+    (name) => `coalesce(json_agg(${name === "plan" ? "plan_id" : columnOf(name)}), '[]')::text AS "${name}"`,
+  );
+  const [texts] = await tx.$queryRaw<[Record<string, string>]>`
+    SELECT ${Prisma.raw(lists.join())} FROM (SELECT * FROM tenants ORDER BY id) AS tenants`;
+  const columns = names.map((name) => JSON.parse(texts[name]!) as unknown[]);
+  return columns[0]!.map((_id, place) => {
+    const row: Fields = {};
+    names.forEach((name, column) => (row[name] = columns[column]![place]));
+    return row as { id: string };
+  });
 }
 
 /** Tenants' own budgets are theirs, and no part of the configuration. */
@@ -78,8 +100,8 @@ export async function readState(tx: Transaction): Promise<State> {
     plans: entries(await tx.plan.findMany(byId), (row) =>
       withBudgets(`plans/${row.id}`, inputOf(planInput, row, PLAN_DEFAULTS)),
     ),
-    tenants: entries(await tx.tenant.findMany(byId), (row) =>
-      withBudgets(`tenants/${row.id}`, inputOf(tenantInput, { ...row, plan: row.planId }, cleared)),
+    tenants: entries(await readTenantInputs(tx), (row) =>
+      withBudgets(`tenants/${row.id}`, inputOf(tenantInput, row, cleared)),
     ),
   };
 }

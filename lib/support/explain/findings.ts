@@ -9,7 +9,7 @@ import { cacheHitShareIn, totalOf, type Inquiry, type Use } from "./inquiry";
 import { spanOf } from "./periods";
 import { findRateChanges } from "./rate-changes";
 import { findRetryStorms } from "./retry-storms";
-import { readHours, readUse, type Hour } from "./tallies";
+import { hitsFallBelow, readHours, readUse, type Hour } from "./tallies";
 import { count, percent } from "./words";
 
 const MOST_OF_A_KIND = 3;
@@ -104,10 +104,10 @@ async function findColdCaches(
     .slice(0, MOST_OF_A_KIND);
   const findings: Finding[] = [];
   for (const { model, usual, before } of suspects) {
-    const run = coldestRun(
-      await readHours(tx, { tenantId, dimension: "model", value: model }, periods, "now", CACHING),
-      usual,
-    );
+    const slice = { tenantId, dimension: "model", value: model } as const;
+    // In a busy model chance alone makes a suspect, and this is far quicker than reading its hours.
+    if (!(await hitsFallBelow(tx, slice, periods.now, usual / 3))) continue;
+    const run = coldestRun(await readHours(tx, slice, periods, "now", CACHING), usual);
     if (!isCold(run, before, periods.before)) continue;
     const share = cacheHitShareIn(addUp(run.map(({ sums }) => sums)))!;
     const period = { fromMs: run[0]!.fromMs, toMs: run.at(-1)!.toMs };

@@ -9,7 +9,7 @@ import { allOf } from "@/lib/usage/series";
 import { addUp, SPENDING, type Spending, type Sums } from "@/lib/usage/sums";
 import { PROMPT } from "./causes";
 import type { Pair, Periods } from "./periods";
-import { readHours, readTallies, type Hour } from "./tallies";
+import { readHours, readMovers, readTallies, type Hour } from "./tallies";
 import { Words } from "./words";
 
 /** Of keys, end users and hours. */
@@ -74,7 +74,7 @@ export async function inquire(tenantId: string, periods: Periods): Promise<Inqui
       bases: [...bases].map(([value, sums]) => ({ value, ...readBasis(value), ...sums })),
       keys,
       keyNames: new Map([...named, ...BUILT_IN_KEYS].map(({ id, name }) => [id, name])),
-      endUsers: await readTallies(tx, { tenantId, dimension: "endUser" }, periods, SPENDING, MOST_NAMED),
+      endUsers: await readMovers(tx, { tenantId, dimension: "endUser" }, periods, MOST_NAMED),
       hours: {
         before: await readHours(tx, allOf(tenantId), periods, "before", REQUESTS),
         now: await readHours(tx, allOf(tenantId), periods, "now", REQUESTS),

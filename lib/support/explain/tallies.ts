@@ -5,17 +5,19 @@ import { HOUR_MS } from "@/lib/core/time";
 import { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
 import { GRAIN_MS, iso, roundDown, spansOf, startsOf, termsOf, type Period } from "@/lib/usage/grains";
-import { changesBy, type Dimension } from "@/lib/usage/rollup-sql";
-import type { Slice } from "@/lib/usage/series";
+import { changesBy, INPUT_TOKENS, type Dimension } from "@/lib/usage/rollup-sql";
+import { readSeries, type Slice } from "@/lib/usage/series";
 import {
   eachSum,
   NOTHING,
   parseSums,
+  SPENDING,
   spendOf,
   type Spending,
   type SumName,
   type Sums,
 } from "@/lib/usage/sums";
+import { PROMPT } from "./causes";
 import { mapPair, SIDES, type Pair, type Periods } from "./periods";
 
 const { sql, raw } = Prisma;
@@ -25,17 +27,12 @@ function unfolded(tenantId: string, dimension: Dimension, { fromMs, toMs }: Peri
     WHERE tenant_id = ${tenantId} AND minute >= ${iso(fromMs)}::timestamptz AND minute < ${iso(toMs)}::timestamptz`;
 }
 
-/**
- * The `most` values whose spend changed most, or all, in that order. `names` include those of SPENDING. It is one
- * statement, so all agree with each other while calls are being booked and folded.
- */
-export async function readTallies<Name extends SumName>(
-  tx: Transaction,
+/** A subquery with the rows of both periods, each of which is to be added to its `side` with its `sign`. */
+function bothSides(
   { tenantId, dimension }: Omit<Slice, "value">,
   periods: Pair<Period>,
-  names: readonly Name[],
-  most?: number,
-): Promise<Map<string, Pair<Pick<Sums, Name>>>> {
+  names: readonly SumName[],
+): Prisma.Sql {
   const steps = SIDES.flatMap((side) =>
     termsOf(periods[side]).flatMap((term) => startsOf(term).map((start) => ({ ...term, side, start }))),
   );
@@ -43,11 +40,8 @@ export async function readTallies<Name extends SumName>(
     (side) =>
       sql`SELECT ${side}, 1, value, ${eachSum(names)} FROM ${unfolded(tenantId, dimension, periods[side])}`,
   );
-  const sumsIn = (side: string): Prisma.Sql =>
-    eachSum(names, (column) => `coalesce(sum(sign * ${column}) FILTER (WHERE side = '${side}'), 0)`);
   // OFFSET keeps it to one index probe for each start.
-  const rows = await tx.$queryRaw<({ value: string } & Pair<string>)[]>`
-    SELECT value, concat_ws(' ', ${sumsIn("before")}) AS before, concat_ws(' ', ${sumsIn("now")}) AS now FROM (
+  return sql`(
       SELECT side, sign, folded.* FROM unnest(
           ${steps.map(({ side }) => side)}::text[], ${steps.map(({ sign }) => sign)}::int[],
           ${steps.map(({ grain }) => grain)}::text[], ${steps.map(({ start }) => start)}::timestamptz[]
@@ -55,11 +49,71 @@ export async function readTallies<Name extends SumName>(
         LATERAL (
           SELECT value, ${eachSum(names)} FROM rollups
           WHERE (dimension, start, tenant_id, grain) = (${dimension}, since, ${tenantId}, size) OFFSET 0) AS folded
-      UNION ALL ${Prisma.join(waiting, " UNION ALL ")}) AS booked
-    GROUP BY value HAVING sum(sign * calls) > 0
-    ORDER BY abs(sum(CASE side WHEN 'now' THEN sign ELSE -sign END * (charge + observed_charge))) DESC, value
-    LIMIT ${most ?? null}`;
+      UNION ALL ${Prisma.join(waiting, " UNION ALL ")}) AS booked`;
+}
+
+const MOVEMENT = raw("abs(sum(CASE side WHEN 'now' THEN sign ELSE -sign END * (charge + observed_charge)))");
+
+/**
+ * Every value, from the one whose spend changed most. `names` include those of SPENDING. It is one statement, so all
+ * agree with each other while calls are being booked and folded.
+ */
+export async function readTallies<Name extends SumName>(
+  tx: Transaction,
+  field: Omit<Slice, "value">,
+  periods: Pair<Period>,
+  names: readonly Name[],
+): Promise<Map<string, Pair<Pick<Sums, Name>>>> {
+  const sumsIn = (side: string): Prisma.Sql =>
+    eachSum(names, (column) => `coalesce(sum(sign * ${column}) FILTER (WHERE side = '${side}'), 0)`);
+  const rows = await tx.$queryRaw<({ value: string } & Pair<string>)[]>`
+    SELECT value, concat_ws(' ', ${sumsIn("before")}) AS before, concat_ws(' ', ${sumsIn("now")}) AS now
+    FROM ${bothSides(field, periods, names)}
+    GROUP BY value HAVING sum(sign * calls) > 0 ORDER BY ${MOVEMENT} DESC, value`;
   return new Map(rows.map((row) => [row.value, mapPair(row, (text) => parseSums(names, text))]));
+}
+
+/** The `most` values whose spend changed most. Of the thousands of others, only the change is summed. */
+export async function readMovers(
+  tx: Transaction,
+  field: Omit<Slice, "value">,
+  periods: Pair<Period>,
+  most: number,
+): Promise<Map<string, Pair<Spending>>> {
+  const rows = await tx.$queryRaw<{ value: string }[]>`
+    SELECT value FROM ${bothSides(field, periods, ["charge", "observedCharge"])}
+    GROUP BY value ORDER BY ${MOVEMENT} DESC, value LIMIT ${most}`;
+  const slices = rows.map(({ value }) => ({ ...field, value }));
+  const series = await readSeries(tx, slices, [periods.before, periods.now], SPENDING);
+  return new Map(series.map(([before, now], index) => [rows[index]!.value, { before: before!, now: now! }]));
+}
+
+/** A subquery with the `start` and sums of a period's quarters, and of minutes where quarters will not do. */
+function finestRows(
+  { tenantId, dimension, value }: Slice,
+  period: Period,
+  names: readonly SumName[],
+): Prisma.Sql {
+  const folded = spansOf(period, ["quarter", "minute"]).map(
+    ({ grain, fromMs, toMs }) => sql`
+      SELECT start, ${eachSum(names)} FROM rollups
+      WHERE (tenant_id, dimension, value, grain) = (${tenantId}, ${dimension}, ${value}, ${grain})
+        AND start >= ${iso(fromMs)}::timestamptz AND start < ${iso(toMs)}::timestamptz`,
+  );
+  const waiting = sql`SELECT minute, ${eachSum(names)} FROM ${unfolded(tenantId, dimension, period)} AND value = ${value}`;
+  return sql`(${Prisma.join([...folded, waiting], " UNION ALL ")}) AS booked(start)`;
+}
+
+/** Whether the cache served less than `share` of the prompts in any quarter or minute. If not, it did in no hour. */
+export async function hitsFallBelow(
+  tx: Transaction,
+  slice: Slice,
+  period: Period,
+  share: number,
+): Promise<boolean> {
+  const rows = await tx.$queryRaw<unknown[]>`
+    SELECT 1 FROM ${finestRows(slice, period, PROMPT)} WHERE cache_read < (${INPUT_TOKENS}) * ${share}::float8 LIMIT 1`;
+  return rows.length > 0;
 }
 
 export interface Hour<Some> extends Period {
@@ -71,7 +125,7 @@ export interface Hour<Some> extends Period {
 /** Every hour of one side. Those of the period before begin as far into it as those of this one do. */
 export async function readHours<Name extends SumName>(
   tx: Transaction,
-  { tenantId, dimension, value }: Slice,
+  slice: Slice,
   periods: Periods,
   side: keyof Pair<Period>,
   names: readonly Name[],
@@ -79,17 +133,10 @@ export async function readHours<Name extends SumName>(
   const { zone, now, [side]: period } = periods;
   const intoHourMs = now.fromMs - DateTime.fromMillis(now.fromMs, { zone }).startOf("hour").toMillis();
   const originMs = period.fromMs - intoHourMs;
-  const folded = spansOf(period, ["quarter", "minute"]).map(
-    ({ grain, fromMs, toMs }) => sql`
-      SELECT start, ${eachSum(names)} FROM rollups
-      WHERE (tenant_id, dimension, value, grain) = (${tenantId}, ${dimension}, ${value}, ${grain})
-        AND start >= ${iso(fromMs)}::timestamptz AND start < ${iso(toMs)}::timestamptz`,
-  );
-  const waiting = sql`SELECT minute, ${eachSum(names)} FROM ${unfolded(tenantId, dimension, period)} AND value = ${value}`;
   const rows = await tx.$queryRaw<{ busiestMs: number; sums: string }[]>`
     SELECT (min(ARRAY[-calls, date_part('epoch', start)]))[2] * 1000 AS "busiestMs",
       concat_ws(' ', ${eachSum(names, (column) => `sum(${column})`)}) AS sums
-    FROM (${Prisma.join([...folded, waiting], " UNION ALL ")}) AS booked(start)
+    FROM ${finestRows(slice, period, names)}
     GROUP BY date_bin('1 hour', start, ${iso(originMs)}::timestamptz)`;
   const byHour = new Map(rows.map((row) => [Math.floor((row.busiestMs - originMs) / HOUR_MS), row]));
   return Array.from({ length: Math.ceil((period.toMs - originMs) / HOUR_MS) }, (_, hour) => {

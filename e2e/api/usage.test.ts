@@ -279,7 +279,7 @@ describe("against a model of the calls", () => {
       minute: { requests: countsPer(MINUTE_MS)[0] },
       day: { requests: countsPer(DAY_MS)[0] },
     });
-    expect(formatDecimal((await readRecentCharges(db(), fromMs)).get(tenant)!)).toBe(
+    expect(formatDecimal((await readRecentCharges(db(), fromMs, [tenant])).get(tenant)!)).toBe(
       sumsOfCalls(recent).charge,
     );
   });

@@ -2,11 +2,11 @@ import { CURSOR_ERROR } from "@/lib/contracts/fields";
 import { type Page, toPage } from "@/lib/contracts/pages";
 import { type ListedTenant, RECENT_DAYS, type TenantsQuery } from "@/lib/contracts/tenants";
 import { invalidField } from "@/lib/core/errors";
-import { formatDecimal, type Nanos } from "@/lib/core/money";
+import { formatDecimal } from "@/lib/core/money";
 import { DAY_MS } from "@/lib/core/time";
 import { Prisma } from "@/lib/stores/generated/client";
 import type { Transaction } from "@/lib/stores/postgres";
-import { readRecentCharges } from "@/lib/usage/traffic";
+import { readRecentCharges, recentCharges } from "@/lib/usage/traffic";
 import { readTenants } from "./tenants";
 
 const { sql } = Prisma;
@@ -15,7 +15,7 @@ const SORT_KEYS = {
   id: sql`tenants.id`,
   name: sql`lower(coalesce(name, tenants.id))`,
   balance: sql`balance`,
-  charge: sql`coalesce(recent.value::bigint, 0)`,
+  charge: sql`coalesce(recent.charge, 0)`,
   created: sql`(extract(epoch FROM tenants.created_at) * 1000)::bigint`,
 };
 
@@ -33,16 +33,19 @@ function beyond({ cursor, sort, order }: TenantsQuery): Prisma.Sql {
 function findPage(
   tx: Transaction,
   query: TenantsQuery,
-  charges = new Map<string, Nanos>(),
+  fromMs: number,
 ): Promise<{ id: string; shown: string }[]> {
   const { search = "", plan = null, status = null, sort } = query;
   const direction = query.order === "asc" ? sql`ASC` : sql`DESC`;
-  const recent = Object.fromEntries([...charges].map(([id, charge]) => [id, String(charge)]));
+  const recent =
+    sort === "charge"
+      ? sql`LEFT JOIN (${recentCharges(fromMs)}) AS recent ON recent.id = tenants.id`
+      : Prisma.empty;
   return tx.$queryRaw`
     SELECT id, key::text AS shown FROM (
       SELECT tenants.id, ${SORT_KEYS[sort]} AS key
       FROM tenants JOIN plans ON plans.id = plan_id JOIN accounts ON tenant_id = tenants.id
-      LEFT JOIN json_each_text(${JSON.stringify(recent)}::json) AS recent ON recent.key = tenants.id
+      ${recent}
       WHERE (strpos(tenants.id, lower(${search}::text)) > 0 OR strpos(lower(name), lower(${search}::text)) > 0)
         AND (${plan}::text IS NULL OR plan_id = ${plan})
         AND (${status}::text IS NULL OR ${status} = CASE
@@ -54,12 +57,14 @@ function findPage(
 
 export async function listTenants(tx: Transaction, query: TenantsQuery): Promise<Page<ListedTenant>> {
   const fromMs = Date.now() - (RECENT_DAYS - 1) * DAY_MS;
-  const sortedBy = query.sort === "charge" ? await readRecentCharges(tx, fromMs) : undefined;
-  const { items, nextCursor } = toPage(await findPage(tx, query, sortedBy), query.limit, ({ id, shown }) =>
+  const { items, nextCursor } = toPage(await findPage(tx, query, fromMs), query.limit, ({ id, shown }) =>
     Buffer.from(`${id} ${shown}`).toString("base64url"),
   );
   const ids = items.map(({ id }) => id);
-  const charges = sortedBy ?? (await readRecentCharges(tx, fromMs, ids));
+  const charges =
+    query.sort === "charge"
+      ? new Map(items.map(({ id, shown }) => [id, BigInt(shown)]))
+      : await readRecentCharges(tx, fromMs, ids);
   const tenants = (await readTenants(tx, { id: { in: ids } }))
     .sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id))
     .map((tenant) => ({ ...tenant, recentCharge: formatDecimal(charges.get(tenant.id) ?? 0n) }));

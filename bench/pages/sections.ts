@@ -3,8 +3,8 @@ import { onAllCores } from "../processes";
 import type { Plan } from "../rounds";
 import { measureInBrowser } from "./browser";
 import { measureFixedRate } from "./fixed-rate";
-import { printTimings, timeRequests, type Timing } from "./pages";
-import { isSeeded, seedFolder, withSeeded } from "./seeded";
+import { measurePages } from "./pages";
+import { isSeeded, seedFolder, withSeeded, type Seeded } from "./seeded";
 
 interface Options {
   only: string;
@@ -19,12 +19,14 @@ interface Options {
 export async function measureSeeded(options: Options, plan: Plan, dataFolder: string): Promise<void> {
   const { only, match, against } = options;
   const folder = resolve(dataFolder);
-  const timeIn = (where: string): Promise<Timing[]> =>
-    withSeeded(resolve(where), (seeded) => timeRequests(seeded, Number(options.samples), match));
+  function timePages(seeded: Seeded): Promise<void> {
+    const beside = (smaller?: Seeded): Promise<void> =>
+      measurePages(Number(options.samples), match, seeded, smaller);
+    return against ? withSeeded(resolve(against), beside) : beside();
+  }
   const sections = Object.entries({
     "Seeded: Folder": async () => console.log(folder),
-    "Seeded: Pages": async () =>
-      printTimings(await timeIn(folder), against ? await timeIn(against) : undefined),
+    "Seeded: Pages": () => withSeeded(folder, timePages),
     "Seeded: Browser": () =>
       onAllCores(() => withSeeded(folder, (seeded) => measureInBrowser(seeded, match))),
     // Last, because it adds calls.

@@ -1,5 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
+import { seriousViolationsOf } from "./axe";
 import { test } from "./demo-fixture";
 
 test("finance finds the bypass traffic and the wrong price from the pages alone", async ({ pageAs }) => {
@@ -12,11 +12,7 @@ test("finance finds the bypass traffic and the wrong price from the pages alone"
   await expect(page.getByRole("heading", { level: 1 })).toContainText("openai-main");
   const causes = page.getByRole("region", { name: "Causes" }).getByRole("listitem");
   await expect(causes).toHaveText([/bypassed Sluice gpt-6-sol.*33,550,000 tokens that no call.*\+\$84\.30/]);
-  expect(
-    (await new AxeBuilder({ page }).setLegacyMode().analyze()).violations.filter(
-      ({ impact }) => impact === "serious" || impact === "critical",
-    ),
-  ).toEqual([]);
+  expect(await seriousViolationsOf(page)).toEqual([]);
   await causes.getByRole("link", { name: "Booked calls" }).click();
   await expect(page.getByRole("row").nth(1)).toContainText("gpt-6-sol");
 

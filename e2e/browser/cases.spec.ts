@@ -1,7 +1,7 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { DOLLARS } from "@/lib/core/amounts";
 import { parseDecimal } from "@/lib/core/money";
+import { violationsOf } from "./axe";
 import { test } from "./demo-fixture";
 import { press, rowOf, submit } from "./fixtures";
 
@@ -50,7 +50,7 @@ test("a tenant's dispute is answered, approved by a second person, and refunded 
   await page.goto("/cases?status=approval");
   await rowOf(page, REASON).getByRole("link", { name: REASON }).click();
   await expect(page.getByRole("list", { name: "Itemised calls" })).toBeVisible();
-  expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations).toEqual([]);
+  expect(await violationsOf(page)).toEqual([]);
   await press(page, "Approve");
   await submit(page, "Approve");
   await press(page, "Resolve");

@@ -1,6 +1,6 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { addPerson } from "@/e2e/support/people";
+import { violationsOf } from "./axe";
 import { callSimulator, choose, createAdmin, fill, newcomer, press, rowOf, submit, test } from "./fixtures";
 
 async function asDeveloper(page, stack, id: string, grant?) {
@@ -85,7 +85,7 @@ test("the playground shows a refusal, then each answer's booked charge, and stop
   await press(page, "Stop");
   await expect(answer).toContainText("Stopped");
   expect(sent.messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "user"]);
-  expect((await new AxeBuilder({ page }).include("main").analyze()).violations).toEqual([]);
+  expect(await violationsOf(page, "main")).toEqual([]);
 });
 
 test("a signing key is shown once, and revoked", async ({ page }) => {

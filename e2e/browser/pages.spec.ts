@@ -1,8 +1,8 @@
 // Generated from the tables of pages: a page that joins them is walked here without an edit.
-import AxeBuilder from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { pagesOf } from "@/e2e/support/pages";
 import { until } from "@/e2e/support/until";
+import { seriousViolationsOf } from "./axe";
 import { callSimulator, press, signInAs, test } from "./fixtures";
 
 const TENANT = "walked";
@@ -20,18 +20,9 @@ test.beforeAll(async ({ stack }) => {
 });
 
 async function expectAccessible(page: Page, where: string) {
-  await page.waitForFunction(() =>
-    document.getAnimations().every(({ playState }) => playState !== "running"),
+  const findings = (await seriousViolationsOf(page)).flatMap(({ id, nodes }) =>
+    nodes.slice(0, 3).map(({ html, any }) => `${id}: ${html} ${any[0]?.message ?? ""}`),
   );
-  const { violations } = await new AxeBuilder({ page })
-    .setLegacyMode()
-    .options({ resultTypes: ["violations"] })
-    .analyze();
-  const findings = violations
-    .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .flatMap(({ id, nodes }) =>
-      nodes.slice(0, 3).map(({ html, any }) => `${id}: ${html} ${any[0]?.message ?? ""}`),
-    );
   expect.soft(findings, where).toEqual([]);
 }
 

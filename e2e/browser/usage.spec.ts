@@ -1,7 +1,7 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { addPerson } from "@/e2e/support/people";
 import { until } from "@/e2e/support/until";
+import { seriousViolationsOf } from "./axe";
 import { callSimulator, fill, press, rowOf, test } from "./fixtures";
 
 const chart = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
@@ -9,8 +9,7 @@ const bars = (page: Page, name: string) => chart(page, name).locator(".recharts-
 const search = (page: Page) => Object.fromEntries(new URL(page.url()).searchParams);
 
 async function expectAccessible(page: Page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
-  expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
+  expect(await seriousViolationsOf(page)).toEqual([]);
 }
 
 // Three calls of $0.000042, two of them Ann's, and one refusal.

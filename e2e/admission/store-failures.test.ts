@@ -130,6 +130,7 @@ test("a primary that failed over and back, and lost writes, is restored though i
 
 test("while Postgres is away, calls go on until the journal is full, and are booked when it is back", async () => {
   const acme = await customer();
+  await until(async () => (await stack.redis.xlen("{sluice}:journal")) === 0);
   stack.cutPostgres();
   for (let made = 0; made < JOURNAL_CAP; made++) expect((await acme.call(ONE_CENT_CALL)).status).toBe(200);
   expect(await acme.call()).toMatchObject({

@@ -291,7 +291,7 @@ test.concurrent(
     const tenant = await setUp("openai", "openai", { credit: "0.022" });
     const batch = await tenant.client.create(Array(4).fill(tenant.body));
     const view = () => stack.ok("GET", `/tenants/${tenant.id}/batches/${batch}`);
-    await until(async () => (await view()).status === "paused");
+    await until(async () => (await view()).succeeded >= 2 && (await view()).status === "paused");
     expect(await view()).toMatchObject({
       succeeded: 2,
       problems: [{ code: "insufficient_credit", message: expect.stringContaining("the batch's next line") }],

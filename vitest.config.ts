@@ -4,7 +4,15 @@ import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config
 import { SHORT_LIVED } from "./e2e/support/node-flags.js";
 
 const ROOT = import.meta.dirname;
-const INSTALL = "e2e/fresh-clone.test.ts";
+/** Vitest starts the largest files first, and would take these for quick ones. */
+const LONG = [
+  "fresh-clone",
+  "demo",
+  "admission/gateways",
+  "gateway/openai",
+  "gateway/native",
+  "objects/routes",
+].map((name) => `e2e/${name}.test.ts`);
 /** What a test would leave behind in its process: settings, connections to the stores, or replaced globals. */
 const LEAVES_TRACES = /process\.env|useStoresInProcess|startSite|\bvi\./;
 
@@ -46,10 +54,10 @@ export default defineConfig({
     expect: { poll: { timeout: 30_000, interval: 100 } },
     // They start in the order of their names. With the longest first and the shortest last, no core waits at the end.
     projects: [
-      { extends: true, test: { name: "install", include: [INSTALL], globalSetup } },
+      { extends: true, test: { name: "long", include: LONG, globalSetup } },
       ...projectsOf(
         "system",
-        testsIn("e2e").filter((file) => file !== INSTALL),
+        testsIn("e2e").filter((file) => !LONG.includes(file)),
         globalSetup,
       ),
       ...projectsOf("unit", ["lib", "components"].flatMap(testsIn)),

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { brotliCompressSync, constants, createGzip, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { completion, counts, delta, DONE, ENDING, FINISH, JSON_TYPE, newGate, SSE_TYPE } from "./mock";
-import { micros, onBothMounts } from "./mounts";
+import { micros, type Mount } from "./mounts";
 
 const EXACT = { status: "ok", charge: micros(600), estimated: false };
 const TEXT = "ñ€🦊";
@@ -19,7 +19,7 @@ async function sendPieces(response, pieces) {
 
 const byteByByte = (text) => [...Buffer.from(text)].map((byte) => Buffer.of(byte));
 
-onBothMounts((mount) => {
+export function streamCases(mount: Mount) {
   test("every stream is metered, and only a client that asked sees the usage chunk", async () => {
     const tenant = await mount.tenant();
     const usageChunks = [];
@@ -146,4 +146,4 @@ onBothMounts((mount) => {
     expect((await tenant.post(tenant.body({ stream: true }))).text).toBe(delta("Hello") + FINISH + DONE);
     expect(await tenant.booked()).toMatchObject(EXACT);
   });
-});
+}

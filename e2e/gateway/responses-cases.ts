@@ -4,7 +4,7 @@ import { zodTextFormat } from "openai/helpers/zod";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { JSON_TYPE, newGate, SSE_TYPE } from "./mock";
-import { micros, onBothMounts, PRICES } from "./mounts";
+import { micros, PRICES, type Mount } from "./mounts";
 
 const SENTENCE = "Hello from the Sluice simulator, which stands in for providers. ";
 const LONG_INPUT = "word ".repeat(2000);
@@ -128,7 +128,7 @@ const CHARGES = {
   ],
 };
 
-onBothMounts((mount) => {
+export function responsesCases(mount: Mount) {
   describe("Responses", () => {
     test.each([false, true])(
       "each kind of usage has its price, within the hold (stream: %s)",
@@ -329,4 +329,4 @@ onBothMounts((mount) => {
     expect(keys[0]).toBe(keys[1]);
     expect(keys[0]).not.toBe(keys[2]);
   });
-});
+}

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { answering, counts, delta, DONE, FINISH, SSE_TYPE } from "./mock";
-import { micros, onBothMounts, PRICES } from "./mounts";
+import { micros, PRICES, type Mount } from "./mounts";
 
 const cached = (read, written = 0) => ({
   prompt_tokens_details: { cached_tokens: read, cache_write_tokens: written },
@@ -8,7 +8,7 @@ const cached = (read, written = 0) => ({
 const reasoning = (tokens) => ({ completion_tokens_details: { reasoning_tokens: tokens } });
 const LONG_PROMPT = { messages: [{ role: "user", content: "word ".repeat(2000) }] };
 
-onBothMounts((mount) => {
+export function chargeCases(mount: Mount) {
   async function callBothWays(tenant, fields = {}) {
     for (const stream of [false, true]) await tenant.call({ ...LONG_PROMPT, ...fields, stream });
     return tenant.bookedCalls(2);
@@ -161,4 +161,4 @@ onBothMounts((mount) => {
     await tenant.call({ stream: true });
     expect(await tenant.booked()).toMatchObject({ charge: micros(600), estimated: true });
   });
-});
+}

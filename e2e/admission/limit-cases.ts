@@ -1,21 +1,11 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { startStack, type Stack } from "@/e2e/support/stack";
+import { describe, expect, test } from "vitest";
 import { until } from "@/e2e/support/until";
-import {
-  booked,
-  expectBooksOk,
-  newCustomer,
-  say,
-  startProvider,
-  times,
-  withStatus,
-  type Provider,
-} from "./support";
+import { provider, stack, urls } from "./gateways";
+import { booked, newCustomer, say, times, withStatus } from "./support";
 
-let stack: Stack, provider: Provider, urls: string[];
 const limitedTo = (limits, plan = {}, rest = {}) =>
   newCustomer(stack, provider, { plan: { limits, ...plan }, ...rest });
 const tokens = (count) => say("abc ".repeat(count));
@@ -26,20 +16,6 @@ function stopwatch() {
   const start = Date.now();
   return () => (Date.now() - start) / 1000;
 }
-
-beforeAll(async () => {
-  [stack, provider] = await Promise.all([startStack(), startProvider()]);
-  const others = await times(2, () => stack.addProcess({ roles: ["gateway"] }));
-  urls = [stack.url, ...others.map(({ url }) => url)];
-});
-afterEach(async () => {
-  provider.release();
-  await expectBooksOk(stack);
-});
-afterAll(async () => {
-  provider.close();
-  await stack.stop();
-});
 
 describe("buckets", () => {
   test.each([

@@ -1,20 +1,11 @@
 import OpenAI from "openai";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { startStack, type Stack } from "@/e2e/support/stack";
+import { expect, test } from "vitest";
 import { until } from "@/e2e/support/until";
-import { booked, newCustomer, say, startProvider, times, type Provider } from "./support";
+import { provider, stack } from "./gateways";
+import { booked, newCustomer, say, times } from "./support";
 
-let stack: Stack, provider: Provider;
 const THOUSAND_TOKENS = say("abc ".repeat(1000));
 const driftOf = (acme) => stack.ok("GET", `/models/${acme.id}/drift`);
-
-beforeAll(async () => {
-  [stack, provider] = await Promise.all([startStack(), startProvider()]);
-});
-afterAll(async () => {
-  provider.close();
-  await stack.stop();
-});
 
 test("a model's drift is charted, and calibrates what its later calls take from the buckets", async () => {
   const [acme, other] = await times(2, () => newCustomer(stack, provider));

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { SIMULATOR_URL } from "@/lib/contracts/documents";
 import { anthropicTenant, CLAUDE_PRICES, message, reporting, tokens } from "./anthropic";
 import { JSON_TYPE } from "./mock";
-import { MESSAGES, micros, onBothMounts, PROVIDER_KEY } from "./mounts";
+import { MESSAGES, micros, PROVIDER_KEY, type Mount } from "./mounts";
 
 const SENTENCE = "Hello from the Sluice simulator, which stands in for providers. ";
 const CITY = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
@@ -52,7 +52,7 @@ const CHARGES = {
   ],
 };
 
-onBothMounts((mount) => {
+export function anthropicCases(mount: Mount) {
   test("each usage is charged exactly, streamed or not", async () => {
     const tenant = await anthropicTenant(mount, {
       prices: SHEET,
@@ -230,4 +230,4 @@ onBothMounts((mount) => {
     expect(await tenant.say(true)).toBe(SENTENCE);
     expect(tenant.provider.received).toEqual([]);
   });
-});
+}

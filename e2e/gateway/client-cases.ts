@@ -9,7 +9,7 @@ import { ChatOpenAI, OpenAIEmbeddings } from "@langchain/openai";
 import { embedMany, generateText, Output, stepCountIs, streamText, tool } from "ai";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { micros, onBothMounts } from "./mounts";
+import { micros, type Mount } from "./mounts";
 
 // Traces would go to a service on the internet.
 for (const name of [
@@ -166,7 +166,7 @@ function expectExact(calls) {
   }
 }
 
-onBothMounts((mount) => {
+export function clientCases(mount: Mount) {
   describe.each(CLIENTS)("$name", ({ protocol, drive, model, embedder }) => {
     async function connect(options = {}) {
       const tenant = await mount.tenant({ protocol, ...options });
@@ -242,4 +242,4 @@ onBothMounts((mount) => {
       expect(tenant.provider.received).toEqual([]);
     });
   });
-});
+}

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { until } from "../support/until";
 import { answering, counts, delta, frame, JSON_TYPE, SSE_TYPE, startMock } from "./mock";
-import { micros, onBothMounts, PRICES, PROVIDER_KEY } from "./mounts";
+import { micros, PRICES, PROVIDER_KEY, type Mount } from "./mounts";
 
 const FREE = { status: "failed", charge: "0", cost: "0", estimated: false };
 const PROMPT = { messages: [{ role: "user", content: "word".repeat(1000) }] };
@@ -20,7 +20,7 @@ async function everythingKept({ pg, output }) {
   return JSON.stringify(dumps.map((dump) => dump.rows)) + output();
 }
 
-onBothMounts((mount) => {
+export function failureCases(mount: Mount) {
   test.each([
     [
       "a bad request",
@@ -229,4 +229,4 @@ onBothMounts((mount) => {
     expect(await tenant.booked()).toMatchObject(FREE);
     expect(elsewhere.received).toEqual([]);
   });
-});
+}

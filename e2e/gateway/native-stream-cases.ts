@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import * as claude from "./anthropic";
 import * as gemini from "./gemini";
 import { JSON_TYPE, newGate, SSE_TYPE } from "./mock";
-import { micros, onBothMounts, PROVIDER_KEY } from "./mounts";
+import { micros, PROVIDER_KEY, type Mount } from "./mounts";
 
 const TEXT = "ñ€🦊";
 const GZIP = { "content-encoding": "gzip" };
@@ -74,7 +74,7 @@ const refusing =
   (response) =>
     response.writeHead(status, { ...JSON_TYPE, ...headers }).end(JSON.stringify(body));
 
-onBothMounts((mount) => {
+export function nativeStreamCases(mount: Mount) {
   describe.each(Object.entries(PROTOCOLS))("%s", (_, protocol) => {
     const { opening, text, closing } = protocol;
     const exact = (output) => ({ status: "ok", charge: protocol.charge(output), estimated: false });
@@ -170,4 +170,4 @@ onBothMounts((mount) => {
       expect(await tenant.bookedCalls(4)).toMatchObject(Array(4).fill({ status: "failed", charge: "0" }));
     });
   });
-});
+}

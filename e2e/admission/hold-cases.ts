@@ -1,34 +1,10 @@
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { startStack, type Stack } from "@/e2e/support/stack";
+import { describe, expect, test } from "vitest";
 import { until } from "@/e2e/support/until";
-import {
-  booked,
-  CENT,
-  expectBooksOk,
-  newCustomer,
-  say,
-  startProvider,
-  times,
-  withStatus,
-  type Provider,
-} from "./support";
+import { provider, stack, urls } from "./gateways";
+import { booked, CENT, newCustomer, say, times, withStatus } from "./support";
 
-let stack: Stack, provider: Provider, urls: string[];
 const customer = (options?) => newCustomer(stack, provider, options);
 const ONE_CENT_CALL = { max_tokens: 1000, used: [10, 1000] };
-
-beforeAll(async () => {
-  [stack, provider] = await Promise.all([startStack(), startProvider()]);
-  urls = [stack.url, (await stack.addProcess({ roles: ["gateway", "worker"] })).url];
-});
-afterEach(async () => {
-  provider.release();
-  await expectBooksOk(stack);
-});
-afterAll(async () => {
-  provider.close();
-  await stack.stop();
-});
 
 describe("racing calls on two gateways", () => {
   test("500 calls on a balance that covers 20 holds never hold or spend more than it", async () => {

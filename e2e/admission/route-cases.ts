@@ -1,9 +1,9 @@
-import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { request, startStack, type Stack } from "@/e2e/support/stack";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { request } from "@/e2e/support/stack";
 import { until } from "@/e2e/support/until";
-import { booked, expectBooksOk, newCustomer, PRICES, say, startProvider, times, withStatus } from "./support";
+import { stack, urls } from "./gateways";
+import { booked, newCustomer, PRICES, say, startProvider, times, withStatus } from "./support";
 
-let stack: Stack, urls: string[];
 const tokens = (count) => say("abc ".repeat(count));
 const failing =
   (status, rest = {}) =>
@@ -41,13 +41,6 @@ async function routed(entries, plan = {}) {
   }
   return { acme, mocks, ids, neighbour };
 }
-
-beforeAll(async () => {
-  stack = await startStack();
-  urls = [stack.url, (await stack.addProcess({ roles: ["gateway"] })).url];
-});
-afterEach(() => expectBooksOk(stack));
-afterAll(() => stack.stop());
 
 describe("failing over", () => {
   test.each([

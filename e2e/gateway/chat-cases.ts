@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { answering, completion, counts, delta, DONE, ENDING, frame, JSON_TYPE, SSE_TYPE } from "./mock";
-import { micros, onBothMounts, PRICES, PROVIDER_KEY } from "./mounts";
+import { micros, PRICES, PROVIDER_KEY, type Mount } from "./mounts";
 
 const SENTENCE = "Hello from the Sluice simulator, which stands in for providers. ";
 
-onBothMounts((mount) => {
+export function chatCases(mount: Mount) {
   test.each([false, true])("a call is answered, charged and explained (stream: %s)", async (stream) => {
     const tenant = await mount.tenant();
     const { text, headers } = await tenant.call({ stream, user: "ada" });
@@ -149,4 +149,4 @@ onBothMounts((mount) => {
     expect(calls.map((call) => call.endUser).sort()).toEqual(["ab", "x".repeat(128), "\ufffd"]);
     expect((await tenant.balance()).balance).toBe("9.9982");
   });
-});
+}

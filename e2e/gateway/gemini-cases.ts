@@ -4,7 +4,7 @@ import { SIMULATOR_URL } from "@/lib/contracts/documents";
 import { request } from "../support/stack";
 import { chunk, contentsOf, event, GEMINI_PRICES, geminiTenant, reporting, STOP, tokens } from "./gemini";
 import { newGate, SSE_TYPE } from "./mock";
-import { micros, onBothMounts, PROVIDER_KEY } from "./mounts";
+import { micros, PROVIDER_KEY, type Mount } from "./mounts";
 
 const SENTENCE = "Hello from the Sluice simulator, which stands in for providers. ";
 const CITY = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
@@ -37,7 +37,7 @@ const CHARGES = {
 
 const errorOf = (failure) => JSON.parse(failure.message).error;
 
-onBothMounts((mount) => {
+export function geminiCases(mount: Mount) {
   test("each usage is charged exactly, streamed or not", async () => {
     const tenant = await geminiTenant(mount, {
       prices: SHEET,
@@ -214,4 +214,4 @@ onBothMounts((mount) => {
     expect(await tenant.say(true)).toBe(SENTENCE);
     expect(tenant.provider.received).toEqual([]);
   });
-});
+}

@@ -39,7 +39,7 @@ function demoAt(url: string, password: string, token: string): Demo {
 }
 
 /**
- * One small demo without live traffic, for all specs that use this `test`. One that added a worker fixture of
+ * One small demo without live traffic, for the specs that playwright.config.ts names. One that added a worker fixture of
  * its own would start another. `pageAs(role)` gives the test's page, now signed in with that role; the tenant
  * roles are those of acme-anvils.
  */

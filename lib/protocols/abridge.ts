@@ -49,7 +49,7 @@ function isAmong(names: string[], bytes: Buffer, start: number): boolean {
 interface Cut {
   start: number;
   end: number;
-  /** What it would come to in UTF-8, or a little more. */
+  /** At least what it would come to in UTF-8. */
   bytes: number;
 }
 

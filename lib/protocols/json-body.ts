@@ -142,7 +142,7 @@ export class JsonBody {
     }
   }
 
-  /** The UTF-8 bytes of a text from `fields`, or a little more. */
+  /** The UTF-8 bytes of a text from `fields`, or more where escapes count as written. */
   sizeOf(text: string): number {
     return (this.ascii ? text.length : Buffer.byteLength(text)) + (this.abridgement?.missingBytes(text) ?? 0);
   }

@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Dispatcher } from "@/lib/alerts/deliveries/dispatcher";
 import { BatchRunner } from "@/lib/batches/run/runner";
 import { bookJournal } from "@/lib/booking/upkeep";
 import { messageOf } from "@/lib/core/errors";
 import { log } from "@/lib/core/log";
 import { counter, watchGauge } from "@/lib/core/metrics";
+import { rest } from "@/lib/core/waiting";
 import { Upstreams } from "@/lib/gateway/upstreams";
 import { redis } from "@/lib/stores/redis";
 import { jobsOf, type Job } from "./jobs";
@@ -34,9 +34,7 @@ async function repeat({ name, intervalMs, run }: Job, signal: AbortSignal): Prom
       failures.add(1, name);
       if (!failingJobs.has(name)) failingJobs.set(name, new Date());
     }
-    await sleep(failing ? Math.min(intervalMs, LONGEST_RETRY_MS) : intervalMs, undefined, { signal }).catch(
-      () => {},
-    );
+    await rest(failing ? Math.min(intervalMs, LONGEST_RETRY_MS) : intervalMs, signal);
   }
 }
 

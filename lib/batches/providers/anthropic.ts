@@ -1,4 +1,3 @@
-import { HOUR_MS } from "@/lib/core/time";
 import { OLDEST_VERSION } from "@/lib/protocols/anthropic/headers";
 import type { JsonObject } from "@/lib/protocols/json";
 import { fieldsIn, objectsIn, textIn } from "@/lib/protocols/lenient";
@@ -6,6 +5,7 @@ import { AS_BYTES, wanted } from "@/lib/protocols/skim";
 import { download, errorBytes, wrapped } from "./json-lines";
 import { ask, idIn, sumOfCounts, tell, type ProviderRequest } from "./requests";
 import {
+  SENT_WITHIN_MS,
   CLOCK_SLACK_MS,
   ProviderRefused,
   type Link,
@@ -19,8 +19,6 @@ const BATCHES = "/v1/messages/batches";
 const RESULT = wanted(["custom_id"], { result: wanted(["type", "error"], { message: AS_BYTES }) });
 /** A batch keeps no tag, so each `custom_id` is the tag, this, and the line's id. */
 const AFTER_TAG = "-";
-/** Running batches that were made later than this are not waited for, or another program's could follow without end. */
-const SENT_WITHIN_MS = HOUR_MS;
 const STATUSES = new Map<unknown, number>([
   ["invalid_request_error", 400],
   ["authentication_error", 401],

@@ -1,5 +1,6 @@
 import type { PublishedProvider } from "@/lib/contracts/documents";
 import { MINUTE_MS } from "@/lib/core/time";
+import { HOUR_MS } from "@/lib/core/time";
 import type { Upstream } from "@/lib/gateway/upstreams";
 
 /** How far a provider's clock may be behind ours, when its batches are searched by time. */
@@ -24,6 +25,9 @@ export interface Submission {
   /** May be read more than once. A body is JSON, perhaps with line breaks. */
   lines(): AsyncIterable<{ id: string; body: Buffer }>;
 }
+
+/** Running batches that were made longer after a part are not waited for, or another program's could follow without end. */
+export const SENT_WITHIN_MS = HOUR_MS;
 
 /** A submission whose answer was lost. */
 export interface Sought {

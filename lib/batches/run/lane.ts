@@ -73,28 +73,26 @@ export class Lane {
   }
 
   private async run(line: OpenLine, tries: Tries): Promise<void> {
-    while (this.turn.mayStart) {
-      const restMs = await this.inSlot(line, () => this.serve(line, tries), 0);
+    const { turn } = this;
+    while (turn.mayStart) {
+      const restMs = await this.inSlot(line, async () => (turn.mayStart ? this.serve(line, tries) : 0));
       if (restMs === undefined) return;
-      await waitFor(() => !this.turn.mayStart, Math.min(restMs, LONGEST_REST_MS));
+      await waitFor(() => !turn.mayStart, Math.min(restMs, LONGEST_REST_MS));
       const { offer } = tries;
+      // Even once the turn's time is up, or a line whose calls outlast every turn would never get its probe.
       if (offer)
         await this.failuresAt(offer).probeFor(line.number, () =>
-          this.inSlot(line, () => probe(this.turn, offer), false),
+          this.inSlot(line, async () => turn.unhindered && probe(turn, offer)),
         );
     }
   }
 
-  private async inSlot<Result>(
-    line: OpenLine,
-    work: () => Promise<Result>,
-    ifHalted: Result,
-  ): Promise<Result> {
+  private async inSlot<Result>(line: OpenLine, work: () => Promise<Result>): Promise<Result> {
     const { turn } = this;
     const { slots } = turn.means;
     const release = await slots.take(turn.batch.tenantId, turn.caller.terms.weight, line.body.length);
     try {
-      return turn.mayStart ? await work() : ifHalted;
+      return await work();
     } finally {
       release();
     }

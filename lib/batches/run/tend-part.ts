@@ -4,7 +4,7 @@ import { log } from "@/lib/core/log";
 import { HOUR_MS, MINUTE_MS } from "@/lib/core/time";
 import type { BatchPart } from "@/lib/stores/generated/client";
 import { BATCH_APIS } from "../providers/apis";
-import { ProviderRefused, type Link, type ProviderBatchApi } from "../providers/types";
+import { ProviderRefused, SENT_WITHIN_MS, type Link, type ProviderBatchApi } from "../providers/types";
 import { PartLines } from "./part-lines";
 import { endPart, isHandleOfPart, notePart, PART_PATIENCE_MS } from "./parts";
 import { unwantedBatches, withoutBatchApi } from "./route";
@@ -46,6 +46,8 @@ class Tending {
       const submission = turn.ending ? null : await this.lines.submission();
       if (!submission) return endPart(turn.batch, part);
       if (tried && this.isLate) return this.giveUp("It could not be sent.");
+      // Sent much later, it could not be found again. Its lines go into a new part.
+      if (tried && Date.now() - sought.sinceMs > SENT_WITHIN_MS / 2) return endPart(turn.batch, part);
       await notePart(turn.batch, part.id, { state: "sending" });
       try {
         handle = await api.submit(link, submission);

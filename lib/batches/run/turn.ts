@@ -80,8 +80,13 @@ export class Turn {
     return this.batch.status === "cancelling" || Date.now() >= this.batch.expiresAt.getTime();
   }
 
+  /** Though its time may be up. */
+  get unhindered(): boolean {
+    return !this.halted && !this.ending && !this.means.signal.aborted;
+  }
+
   get mayStart(): boolean {
-    return !this.halted && !this.ending && !this.means.signal.aborted && Date.now() < this.endsAtMs;
+    return this.unhindered && Date.now() < this.endsAtMs;
   }
 
   get paused(): boolean {

@@ -10,7 +10,8 @@ import { checkRedis } from "./redis";
 import { checkPeriod } from "./retired";
 import { checkRollups } from "./rollups";
 
-const ROWS_PER_ROUND = 200_000;
+/** Larger rounds run for seconds, and slow the pages that are read meanwhile. */
+const ROWS_PER_ROUND = 30_000;
 const PARTS_PER_ROUND = 3000;
 /** Checking takes at most a twentieth of the time. */
 const REST_PER_WORK = 19;

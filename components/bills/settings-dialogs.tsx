@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useForm } from "react-hook-form";
 import { api } from "@/components/data/api";
+import { DecimalField } from "@/components/forms/amount-field";
 import { TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
 import { FieldRow } from "@/components/ui/field";
@@ -79,7 +80,7 @@ export function ToleranceDialog({ onClose }: Closable): ReactNode {
       onClose={onClose}
     >
       <FieldRow>
-        <TextField name="amount" label="Amount" leading="$" inputMode="decimal" />
+        <DecimalField name="amount" label="Amount" leading="$" />
         <TextField name="percent" label="Share of what was booked" unit="%" inputMode="decimal" />
       </FieldRow>
     </FormDialog>

@@ -1,4 +1,4 @@
-import type { ComponentProps, ReactNode } from "react";
+import { useState, type ComponentProps, type ReactNode } from "react";
 import { useMoney } from "@/components/format/use-money";
 import type { InputProps } from "@/components/ui/controls";
 import type { Money } from "@/lib/core/amounts";
@@ -13,9 +13,24 @@ export function amountInput({ unit }: Money): InputProps {
   return { inputMode: "decimal", ...(unit ? { unit: unit.plural } : { leading: "$" }) };
 }
 
+/** Takes an amount with its thousands grouped. Where a comma is the decimal mark that means another, so it says how it reads it. */
+export function DecimalField({ hint, ...props }: ComponentProps<typeof TextField>): ReactNode {
+  const [typed, setTyped] = useState("");
+  const plain = plainAmount(typed);
+  return (
+    <TextField
+      inputMode="decimal"
+      setValueAs={plainAmount}
+      onInput={(event) => setTyped(event.currentTarget.value.trim())}
+      hint={plain === typed ? hint : `Read as ${plain}.`}
+      {...props}
+    />
+  );
+}
+
 /** Fill it with `money.toTyped`, and read it with `typedDollars`. */
 export function AmountField(props: ComponentProps<typeof TextField>): ReactNode {
-  return <TextField {...amountInput(useMoney())} setValueAs={plainAmount} {...props} />;
+  return <DecimalField {...amountInput(useMoney())} {...props} />;
 }
 
 /** Throws a fault for the field, in the unit that was typed. `most` is in dollars. */
@@ -23,7 +38,8 @@ export function typedDollars(money: Money, field: string, text: string, most = M
   const refuse = (problem: string): never => {
     throw new SluiceError("invalid_request", `${field} must ${problem}`, field);
   };
-  const steps = /\.\d{3}/.test(text) ? `, in steps of ${money.exact(1n)}` : "";
+  const hasManyDecimals = /\.\d{3}/.test(text);
+  const steps = hasManyDecimals ? `, in steps of ${money.exact(1n)}` : "";
   const dollars = money.fromTyped(text) ?? refuse(`be a number such as 25 or 2.50${steps}`);
   const limit = BigInt(most) * ONE;
   return parseDecimal(dollars) > limit ? refuse(`be at most ${money.exact(limit)}`) : dollars;

@@ -3,6 +3,7 @@ import { useForm } from "react-hook-form";
 import { api } from "@/components/data/api";
 import { formatMoney } from "@/components/format/money";
 import { formatActor } from "@/components/format/words";
+import { DecimalField } from "@/components/forms/amount-field";
 import { TextField } from "@/components/forms/fields";
 import { FormDialog } from "@/components/forms/form-dialog";
 import { Notice } from "@/components/ui/notice";
@@ -29,13 +30,7 @@ export function ApproveDialog({ topUp, onClose }: DecisionProps): ReactNode {
       onClose={onClose}
     >
       {topUp.note && <Notice>{topUp.note}</Notice>}
-      <TextField
-        name="paid"
-        label="Paid"
-        leading="$"
-        inputMode="decimal"
-        hint="What the tenant pays you for it."
-      />
+      <DecimalField name="paid" label="Paid" leading="$" hint="What the tenant pays you for it." />
     </FormDialog>
   );
 }

@@ -5,6 +5,7 @@ import { useForm, useWatch } from "react-hook-form";
 import { useCan } from "@/components/access/principal";
 import { api, CREATE_ONLY } from "@/components/data/api";
 import { formatMoney } from "@/components/format/money";
+import { DecimalField } from "@/components/forms/amount-field";
 import { TextField } from "@/components/forms/fields";
 import { ConfirmDialog, editorWords, FormDialog } from "@/components/forms/form-dialog";
 import { textOrNull, toText, wholeOrNull } from "@/components/forms/values";
@@ -65,7 +66,7 @@ function PackDialog({ pack, onClose }: { pack?: Pack; onClose: () => void }): Re
     >
       {!pack && <TextField name="pack" label="ID" placeholder="medium" />}
       <FieldRow>
-        <TextField name="credit" label="Credit" leading="$" inputMode="decimal" />
+        <DecimalField name="credit" label="Credit" leading="$" />
         <TextField
           name="expiryDays"
           label="Expires after"
@@ -75,15 +76,14 @@ function PackDialog({ pack, onClose }: { pack?: Pack; onClose: () => void }): Re
         />
       </FieldRow>
       <FieldRow>
-        <TextField name="price" label="Price" inputMode="decimal" />
+        <DecimalField name="price" label="Price" />
         <TextField name="currency" label="Currency" />
       </FieldRow>
       {foreign && (
-        <TextField
+        <DecimalField
           name="paid"
           label="The price in dollars"
           leading="$"
-          inputMode="decimal"
           hint="The ledger is kept in dollars, and records this as paid."
         />
       )}

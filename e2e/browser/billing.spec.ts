@@ -70,6 +70,7 @@ test("a tenant reads and types amounts in the credit unit, and changes only its 
     "Must be at most 1,000,000,000 credits",
   );
   await fill(page, { Amount: "1,500" });
+  await expect(page.getByLabel("Amount")).toHaveAccessibleDescription("Read as 1500.");
   await submit(page, "Create budget");
   await expect(page.getByRole("button", { name: "Actions for own" })).toBeVisible();
   expect((await stack.ok("GET", "/tenants/counted/budgets")).items[1]).toMatchObject({

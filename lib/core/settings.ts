@@ -61,6 +61,7 @@ const settingsSchema = z.object({
     .optional(),
   SLUICE_OIDC_ISSUER: z
     .url({ protocol: /^https?$/, error: "must be a URL such as https://id.example.com" })
+    .refine((url) => !URL.parse(url)?.password, "must not hold a password")
     .optional(),
   SLUICE_OIDC_CLIENT_ID: z.string().optional(),
   SLUICE_OIDC_CLIENT_SECRET: z.string().optional(),

@@ -1,6 +1,5 @@
 import { Prisma, type Month } from "@/lib/stores/generated/client";
 import { db, type Transaction } from "@/lib/stores/postgres";
-import { roundUp } from "@/lib/usage/grains";
 import { EVERYONE, startOfGrain } from "@/lib/usage/rollup-sql";
 import { inTurn } from "../statements/months";
 import { bookedIn } from "./booked";
@@ -50,11 +49,11 @@ export async function sumMargins(signal?: AbortSignal): Promise<void> {
  */
 export async function bookedByTenant(tx: Transaction, month: Month): Promise<Prisma.Sql> {
   const period = { fromMs: month.startsAt.getTime(), toMs: month.endsAt.getTime() };
-  const [kept] = await tx.$queryRaw<{ until: Date }[]>`
-    SELECT kept.until FROM margin_sums AS kept JOIN ${STRETCHES} USING (month)
+  const [kept] = await tx.$queryRaw<{ since: Date; until: Date }[]>`
+    SELECT since, kept.until FROM margin_sums AS kept JOIN ${STRETCHES} USING (month)
     WHERE (month, tenant_id) = (${month.id}, ${EVERYONE}) AND ${IS_CURRENT}`;
   if (!kept) return bookedIn(period, "total");
-  const summed = { fromMs: roundUp(period.fromMs, "day"), toMs: kept.until.getTime() };
+  const summed = { fromMs: kept.since.getTime(), toMs: kept.until.getTime() };
   return sql`(
     SELECT tenant_id, calls, charge, adjusted, cost FROM ${bookedIn(period, "total", { without: summed })}
     UNION ALL

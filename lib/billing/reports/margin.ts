@@ -9,7 +9,7 @@ import { bookedIn } from "./booked";
 import { csvFile } from "./csv";
 import { bookedByTenant } from "./margin-sums";
 
-/** Each group is its four sums and its id in one text, which reaches us far sooner than as many rows. */
+/** Each group is its four sums and its id in one text, which reaches us far sooner than as many rows. No id holds a space or a comma. */
 interface Groups {
   month: Month;
   groups: string[];

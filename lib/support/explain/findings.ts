@@ -17,6 +17,8 @@ const QUIET_DAYS = 7;
 /** So many calls' worth of hits must be missing, or it may be chance. */
 const LEAST_MISSED_HITS = 7;
 const LEAST_HIT_SHARE = 0.1;
+/** A cache is cold at a quarter of its usual hits. The quick look for one allows a third, so that it misses none. */
+const [COLD_PART, SUSPECT_PART] = [4, 3];
 const FLOOD_TIMES_USUAL = 3;
 
 const CACHING = ["calls", "errors", ...PROMPT] as const;
@@ -78,8 +80,8 @@ function isCold(run: CachingHour[], before: Use, { fromMs, toMs }: Period): bool
   );
   return (
     calls * usual >= LEAST_MISSED_HITS &&
-    cacheHitShareIn(sums)! <= usual / 4 &&
-    Number(sums.cacheRead) <= (hourly(before.cacheRead) * run.length) / 4
+    cacheHitShareIn(sums)! <= usual / COLD_PART &&
+    Number(sums.cacheRead) <= (hourly(before.cacheRead) * run.length) / COLD_PART
   );
 }
 
@@ -106,7 +108,7 @@ async function findColdCaches(
   for (const { model, usual, before } of suspects) {
     const slice = { tenantId, dimension: "model", value: model } as const;
     // In a busy model chance alone makes a suspect, and this is far quicker than reading its hours.
-    if (!(await hitsFallBelow(tx, slice, periods.now, usual / 3))) continue;
+    if (!(await hitsFallBelow(tx, slice, periods.now, usual / SUSPECT_PART))) continue;
     const run = coldestRun(await readHours(tx, slice, periods, "now", CACHING), usual);
     if (!isCold(run, before, periods.before)) continue;
     const share = cacheHitShareIn(addUp(run.map(({ sums }) => sums)))!;

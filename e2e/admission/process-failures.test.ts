@@ -23,16 +23,17 @@ afterAll(async () => {
 });
 
 test("SIGTERM refuses new calls, lets an open stream finish, and loses no charge", async () => {
-  const [acme, gateway] = await Promise.all([customer({ credit: "1" }), addGateway()]);
+  const [acme, gateway] = await Promise.all([customer(), addGateway()]);
   const open = await acme.stream({ park: true }, { url: gateway.url });
-  await times(30, () => acme.call({}, { url: gateway.url }));
+  const answers = await times(30, () => acme.call({}, { url: gateway.url }));
+  expect(answers.map(({ status }) => status)).toEqual(Array(30).fill(200));
   gateway.signal("SIGTERM");
   await untilDraining(gateway);
   expect((await acme.call({}, { url: gateway.url })).status).toBe(503);
   provider.release();
   expect(await open.finish()).toBe("Hello");
   expect(await gateway.exited).toBe(0);
-  await acme.expectBalance("0.9814");
+  await acme.expectBalance("99.9814");
 });
 
 test("in its grace time a gateway is not ready, serves on without keeping connections, and yields to Ctrl-C", async () => {

@@ -266,10 +266,11 @@ describe("rules", () => {
     await stack.ok("PUT", `/tenants/${acme.id}/budgets/cap`, { amount: "0.025", period: "week" });
     await acme.call(ONE_CENT);
     await until(() => db().spend.count({ where: { tenantId: acme.id } }));
-    const { startMs } = periodAt("week", "UTC", Date.now());
+    const { startMs, endMs } = periodAt("week", "UTC", Date.now());
     await sweep("budget_forecast", startMs + 1.75 * DAY_MS);
     expect(await alertsOf(acme)).toMatchObject([{ kind: "budget_forecast", facts: { spent: "0.01" } }]);
-    await sweep("budget_forecast", startMs + 6 * DAY_MS);
+    // No earlier, since an alert is not resolved at a time before it fired.
+    await sweep("budget_forecast", endMs - 1);
     expect((await alertsOf(acme))[0].state).toBe("resolved");
   });
 

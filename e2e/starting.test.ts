@@ -90,6 +90,12 @@ describe("a start is refused, naming the cause, with", () => {
     expect(await refusalWith({ PORT: "http" })).toContain("A setting is wrong. PORT");
   });
 
+  test("an issuer whose address holds a password, which is not repeated", async () => {
+    const refusal = await refusalWith({ SLUICE_OIDC_ISSUER: "https://me:hunter2@127.0.0.1" });
+    expect(refusal).toContain("SLUICE_OIDC_ISSUER: must not hold a password");
+    expect(refusal).not.toContain("hunter2");
+  });
+
   test("another secret than the database's", async () => {
     expect(await refusalWith({ SLUICE_SECRET: "x".repeat(64) })).toContain("SLUICE_SECRET is not the secret");
   });

@@ -2,12 +2,11 @@ import { randomBytes } from "node:crypto";
 import { Admission } from "@/lib/admission/admission";
 import { createGrant } from "@/lib/billing/grants";
 import { putPlan } from "@/lib/catalog/plans";
-import { newCallId } from "@/lib/core/ids";
+import { hashSecret, newCallId } from "@/lib/core/ids";
 import { NO_TOKENS } from "@/lib/core/usage";
 import { Callers } from "@/lib/gateway/callers";
 import { commitAndPublish, recordChange } from "@/lib/publishing/commit";
 import { connectRedis, firstContact } from "@/lib/stores/redis";
-import { hashSecret } from "@/lib/core/ids";
 import { createKey } from "@/lib/tenants/keys";
 import { putTenant } from "@/lib/tenants/tenants";
 

@@ -370,6 +370,21 @@ test.concurrent("a part that reached Anthropic unrecorded is found again, and pa
   await tenant.expectCharged(3, BATCH_LINE);
 });
 
+test.concurrent("a part that could not be sent for half an hour goes as a new part", async () => {
+  const tenant = await setUp("anthropic", "anthropic", { batches: { takes: false } });
+  const batch = await tenant.client.create([tenant.body]);
+  const age = `
+    WITH idle AS (SELECT id FROM batches WHERE id = $1 AND claim IS NULL FOR UPDATE)
+    UPDATE batch_parts SET created_at = now() - interval '31 min'
+    WHERE batch_id IN (SELECT id FROM idle) AND state = 'sending' RETURNING id`;
+  const stale = await until(async () => (await stack.pg.query(age, [batch])).rows[0]);
+  tenant.provider.configure({});
+  expect(await tenant.finished(batch)).toEqual(answers(1));
+  expect(tenant.sizes()).toEqual([1]);
+  expect(tenant.provider.submitted()[0].lines[0].id).not.toContain(stale.id);
+  await tenant.expectCharged(1, BATCH_LINE);
+});
+
 test("lines at a provider stay held across a killed worker and a wiped Redis, and are charged once", async () => {
   const tenant = await setUp("openai", "openai");
   tenant.provider.hold();

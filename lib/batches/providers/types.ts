@@ -1,6 +1,5 @@
 import type { PublishedProvider } from "@/lib/contracts/documents";
-import { MINUTE_MS } from "@/lib/core/time";
-import { HOUR_MS } from "@/lib/core/time";
+import { HOUR_MS, MINUTE_MS } from "@/lib/core/time";
 import type { Upstream } from "@/lib/gateway/upstreams";
 
 /** How far a provider's clock may be behind ours, when its batches are searched by time. */

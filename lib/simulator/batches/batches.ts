@@ -19,6 +19,8 @@ export interface BatchOptions {
   mostLines?: number;
   /** In all unfinished batches. One that would pass it is taken, and then turned down as a whole. */
   enqueuedTokens?: number;
+  /** False answers 500 to a new batch, and keeps nothing of it. */
+  takes?: boolean;
   /** False answers 500 when one of Anthropic's batches is to be deleted. */
   deletes?: boolean;
 }
@@ -104,7 +106,8 @@ export class Batches implements BatchControls {
 
   add(order: Order): Batch {
     this.requireServed();
-    const { mostLines = MOST_LINES[order.protocol], enqueuedTokens } = this.options;
+    const { mostLines = MOST_LINES[order.protocol], enqueuedTokens, takes = true } = this.options;
+    if (!takes) throw new Failure(500, "server_error", "The batch could not be made.");
     const { lines } = order;
     if (lines.length === 0 || lines.length > mostLines)
       throw new Failure(400, "invalid_value", `A batch must have from 1 to ${mostLines} requests.`);

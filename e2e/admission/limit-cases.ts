@@ -4,18 +4,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { until } from "@/e2e/support/until";
 import { provider, stack, urls } from "./gateways";
-import { booked, newCustomer, say, times, withStatus } from "./support";
+import { booked, newCustomer, say, stopwatch, times, withStatus } from "./support";
 
 const limitedTo = (limits, plan = {}, rest = {}) =>
   newCustomer(stack, provider, { plan: { limits, ...plan }, ...rest });
 const tokens = (count) => say("abc ".repeat(count));
 const usageOf = async (acme) => (await stack.ok("GET", `/tenants/${acme.id}/usage?range=1h`)).totals;
-
-/** Buckets refill while a test runs, so a bound allows for what the time that passed can explain. */
-function stopwatch() {
-  const start = Date.now();
-  return () => (Date.now() - start) / 1000;
-}
 
 describe("buckets", () => {
   test.each([

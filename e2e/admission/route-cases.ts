@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { request } from "@/e2e/support/stack";
 import { until } from "@/e2e/support/until";
 import { stack, urls } from "./gateways";
-import { booked, newCustomer, PRICES, say, startProvider, times, withStatus } from "./support";
+import { booked, newCustomer, PRICES, say, startProvider, stopwatch, times, withStatus } from "./support";
 
 const tokens = (count) => say("abc ".repeat(count));
 const failing =
@@ -234,10 +234,11 @@ describe("sharing a provider", () => {
   test("a flood on two gateways leaves room for a quiet tenant, and its refused calls cost nothing", async () => {
     const { acme, neighbour } = await routed([{ limits: { rpm: 40 } }]);
     const quiet = await neighbour("quiet");
+    const seconds = stopwatch();
     const results = await flood(acme, 100);
     const served = withStatus(results, 200).length;
     expect(served).toBeGreaterThanOrEqual(20);
-    expect(served).toBeLessThan(30);
+    expect(served).toBeLessThan(30 + (seconds() * 40) / 60);
     expect(withStatus(results, 429)[0]).toMatchObject({ code: "capacity_exceeded" });
     expect(withStatus(await flood(quiet, 5), 200)).toHaveLength(5);
     await acme.expectBalance(String((1e6 - 6 * served) / 1e4));
@@ -248,7 +249,8 @@ describe("sharing a provider", () => {
     const headers = { authorization: `Bearer ${acme.key.secret}`, "x-sluice-lane": "bulk" };
     const bulk = () =>
       request(`${stack.url}/v1/chat/completions`, "POST", { model: acme.id, ...say("Hi") }, headers);
-    expect(withStatus(await times(60, bulk), 200).length).toBeLessThan(30);
+    const seconds = stopwatch();
+    expect(withStatus(await times(60, bulk), 200).length).toBeLessThan(30 + 2 * seconds());
     await stack.ok("PUT", `/plans/${acme.id}`, { maxWaitMs: 20_000 });
     const waited = await times(3, bulk);
     expect(withStatus(waited, 200)).toHaveLength(3);

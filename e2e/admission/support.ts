@@ -130,3 +130,9 @@ export async function expectBooksOk(stack: Stack) {
 export const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
 export const withStatus = (results, status) => results.filter((result) => result.status === status);
 export const say = (content) => ({ messages: [{ role: "user", content }] });
+
+/** Buckets refill while a test runs, so a bound allows for what the time that passed can explain. */
+export function stopwatch() {
+  const start = Date.now();
+  return () => (Date.now() - start) / 1000;
+}

@@ -9,7 +9,7 @@ import { measure, takeTurns, type Entrant, type Plan } from "../rounds";
 import { startSluice } from "../sluice";
 import { saveChart } from "../svg";
 import { rounded } from "../targets";
-import { agentWorkload, workloadsOf } from "../workloads";
+import { longChatWorkload, workloadsOf } from "../workloads";
 import { AREA_NAMES, sharesIn } from "./areas";
 import { drawProfile, type Breakdown } from "./chart";
 
@@ -46,7 +46,11 @@ export async function measureProfile(
     const contender = await startSluice(provider.origin, dataFolder, PROBED);
     started.push(contender);
     const [small, , , lone] = workloadsOf("chat");
-    const workloads = { "1 KB": small!, "One connection": lone!, "200 KB conversation": agentWorkload() };
+    const workloads = {
+      "1 KB": small!,
+      "One connection": lone!,
+      "200 KB of short messages": longChatWorkload(),
+    };
     for (const [work, workload] of Object.entries(workloads))
       breakdowns.push(await breakDown(work, { contender, workload }, plan, dataFolder));
     await stop(started.pop()!);

@@ -183,16 +183,20 @@ test("a call that Postgres refuses is set aside, and its batch goes on", async (
 test("a tenant with one batch gets as many slots as one with three", async () => {
   const [big, small] = [await importer(), await importer()];
   const batches = [];
-  for (const tenant of [big, big, big, small]) batches.push(await tenant.submit(plain(12, { park: true })));
-  await until(async () => (await batches[3].row()).claim);
-  // The first tenant took them all while it was alone.
-  await until(async () => {
-    await provider.untilParked(8);
+  for (const tenant of [big, big, big, small]) batches.push(await tenant.submit(plain(60, { park: true })));
+  for (const batch of batches) await until(async () => (await batch.row()).claim);
+  await provider.untilParked(8);
+  /** Frees all eight slots, and says how many the small tenant then takes. */
+  async function round() {
     const before = small.received().length;
     provider.release();
     await provider.untilParked(8);
-    return small.received().length - before === 4;
-  });
+    return small.received().length - before;
+  }
+  // The first tenant takes them all until the other's lines have been read.
+  await until(round);
+  await round();
+  expect([await round(), await round(), await round()]).toEqual([4, 4, 4]);
   provider.behave(() => ({ park: false }));
   provider.release();
   for (const batch of batches) await batch.ends("completed");

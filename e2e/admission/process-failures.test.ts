@@ -29,7 +29,8 @@ test("SIGTERM refuses new calls, lets an open stream finish, and loses no charge
   expect(answers.map(({ status }) => status)).toEqual(Array(30).fill(200));
   gateway.signal("SIGTERM");
   await untilDraining(gateway);
-  expect((await acme.call({}, { url: gateway.url })).status).toBe(503);
+  // Idle connections are being closed, so a call that takes one gets no answer at all.
+  expect(await until(async () => (await acme.call({}, { url: gateway.url })).status)).toBe(503);
   provider.release();
   expect(await open.finish()).toBe("Hello");
   expect(await gateway.exited).toBe(0);
